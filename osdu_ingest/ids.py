@@ -1,0 +1,50 @@
+"""The forms of ids, kinds and references. Every other module asks here."""
+
+import re
+from functools import lru_cache
+
+SURROGATE_PREFIX = "surrogate-key:"
+MAX_ID_BYTES = 512
+
+ID = re.compile(r"[\w.-]++:[\w.-]++:[\w.:%-]++", re.ASCII)
+KIND = re.compile(r"[\w.-]++:[\w.-]++:[\w.-]++:\d++\.\d++\.\d++", re.ASCII)
+_TYPED_ID = re.compile(r"[\w.-]++:(?=[\w.-]+?--[\w.-])[\w.-]++:[\w.:%-]++", re.ASCII)
+
+
+def is_typed_id(text: str) -> bool:
+    """Whether the text reads `partition:group--Type:key`. A reference does too."""
+    return _TYPED_ID.fullmatch(text) is not None
+
+
+@lru_cache(maxsize=8192)
+def is_reference(text: str) -> bool:
+    """Whether the text, as a whole, is `partition:group--Type:key:` with an optional version."""
+    record_id, _, version = text.rpartition(":")
+    return (not version or _is_version(version)) and is_typed_id(record_id)
+
+
+def split_reference(reference: str) -> tuple[str, int | None]:
+    """The id and the version that a reference names."""
+    record_id, _, version = reference.rpartition(":")
+    return record_id, int(version) if version else None
+
+
+def parent_reference(entry: str) -> str | None:
+    """An `ancestry.parents` entry as a reference, where a bare id is one without a version. None if malformed."""
+    record_id, _, version = entry.rpartition(":")
+    if (not version or _is_version(version)) and ID.fullmatch(record_id):
+        return entry
+    return f"{entry}:" if ID.fullmatch(entry) else None
+
+
+def entity_type(kind: str) -> str:
+    return kind.split(":")[2]
+
+
+def type_name(record_id: str) -> str:
+    """`Well` for `opendes:master-data--Well:1`."""
+    return record_id.split(":")[1].rpartition("--")[2]
+
+
+def _is_version(text: str) -> bool:
+    return text.isascii() and text.isdigit() and len(text) <= 64

@@ -1,0 +1,113 @@
+"""Schemas read from a folder, in the form that the Schema service gives them."""
+
+import re
+from collections.abc import Iterator
+from functools import cached_property
+from pathlib import Path
+from typing import Any
+from urllib.parse import unquote
+
+import msgspec
+
+from osdu_ingest.errors import UnusableSchema, UsageError
+from osdu_ingest.ids import KIND
+from osdu_ingest.jsontext import to_utf8
+
+_REFERENCE_TO_KIND = re.compile(rb'("\$ref"\s*:\s*")([\w.-]+:[\w.-]+:[\w.-]+:[\d.]+)"')
+
+
+class SchemaFolder:
+    """Holds registration bodies (`schemaInfo`, `schema`), as OSDU publishes them, or bare schemas.
+
+    A bare schema is known by its `x-osdu-schema-source`, else by a file name that is its kind.
+    """
+
+    def __init__(self, folder: str | Path) -> None:
+        if not Path(folder).is_dir():
+            raise UsageError(f"The schema folder {folder} does not exist.")
+        self._paths = sorted(Path(folder).rglob("*.json"))
+        self._by_name: dict[str, list[Path]] = {}
+        for path in self._paths:
+            self._by_name.setdefault(path.stem, []).append(path)
+        self._files: dict[Path, _SchemaFile] = {}
+
+    def fetch(self, kind: str) -> dict[str, Any] | None:
+        """The kind's schema, with all that it refers to under `definitions`. None for an unknown kind."""
+        root = self._find(kind)
+        if root is None:
+            return None
+        definitions: dict[str, Any] = {}
+        wanted = list(root.refers_to)
+        while wanted:
+            name = wanted.pop()
+            if name not in definitions and (found := self._find(name)):
+                definitions[name] = found.schema
+                wanted += found.refers_to
+        return {**root.schema, "definitions": definitions | root.schema.get("definitions", {})}
+
+    def kinds(self) -> list[str]:
+        return list(self._by_kind)
+
+    def versions(self, kind: str) -> list[str]:
+        """The kinds that differ from this one by version alone."""
+        family = kind.rpartition(":")[0]
+        return [known for known in self._by_kind if known.rpartition(":")[0] == family]
+
+    def _find(self, kind: str) -> "_SchemaFile | None":
+        # OSDU's file names spare opening the whole folder.
+        entity, version = kind.split(":")[-2:]
+        named = self._by_name.get(f"{entity.rpartition('--')[2]}.{version}", [])
+        for file in self._open(named):
+            if file.kind == kind:
+                return file
+            if file.fault:
+                raise UnusableSchema(file.fault)
+        return self._by_kind.get(kind)
+
+    @cached_property
+    def _by_kind(self) -> dict[str, "_SchemaFile"]:
+        return {file.kind: file for file in self._open(self._paths) if KIND.fullmatch(file.kind)}
+
+    def _open(self, paths: list[Path]) -> Iterator["_SchemaFile"]:
+        for path in paths:
+            if path not in self._files:
+                self._files[path] = _SchemaFile(path)
+            yield self._files[path]
+
+
+class _Identity(msgspec.Struct):
+    id: str
+
+
+class _SchemaInfo(msgspec.Struct, rename="camel"):
+    schema_identity: _Identity
+
+
+class _Header(msgspec.Struct, rename={"info": "schemaInfo", "source": "x-osdu-schema-source"}):
+    info: _SchemaInfo | None = None
+    source: str | None = None
+    schema: msgspec.Raw = msgspec.Raw()
+
+
+class _SchemaFile:
+    def __init__(self, path: Path) -> None:
+        self.kind = self.fault = ""
+        try:
+            text = to_utf8(path.read_bytes()).replace(b"{{schema-authority}}", b"osdu")
+            header = msgspec.json.decode(text, type=_Header)
+        except (OSError, ValueError, RecursionError) as error:
+            self.fault = f"{path} cannot be read: {error}"
+            return
+        self.kind = header.info.schema_identity.id if header.info else header.source or unquote(path.stem)
+        self._text = bytes(header.schema) if header.info else text
+
+    @cached_property
+    def refers_to(self) -> list[str]:
+        return [kind.decode() for _, kind in _REFERENCE_TO_KIND.findall(self._text)]
+
+    @cached_property
+    def schema(self) -> dict[str, Any]:
+        try:
+            return msgspec.json.decode(_REFERENCE_TO_KIND.sub(rb'\1#/definitions/\2"', self._text), type=dict[str, Any])
+        except ValueError as error:
+            raise UnusableSchema(f"the file of {self.kind} holds no schema: {error}") from None
