@@ -1,0 +1,44 @@
+"""The log of calls."""
+
+from collections import Counter
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+
+
+@dataclass(slots=True)
+class Call:
+    """Logged on arrival. The status is 0 until the reply, and stays 0 when the connection is dropped."""
+
+    endpoint: str
+    headers: Mapping[str, str] = field(repr=False)
+    ids: list[str]
+    fault: str | None = None
+    status: int = 0
+
+
+class CallLog:
+    """Without `detailed` it keeps counters alone, so that a long-lived sandbox does not grow."""
+
+    def __init__(self, detailed: bool) -> None:
+        self._detailed = detailed
+        self.calls: list[Call] = []
+        self.writes: list[list[str]] = []
+        self.counts: Counter[str] = Counter()
+        self.throttled_writes = 0
+
+    def arrived(self, call: Call) -> None:
+        self.counts[call.endpoint] += 1
+        if self._detailed:
+            self.calls.append(call)
+
+    def answered(self, call: Call, status: int) -> None:
+        call.status = status
+        if status == 429 and call.endpoint == "storage.write":
+            self.throttled_writes += 1
+
+    def stored(self, ids: list[str]) -> None:
+        if self._detailed:
+            self.writes.append(ids)
+
+    def clear(self) -> None:
+        self.calls, self.writes, self.counts, self.throttled_writes = [], [], Counter(), 0

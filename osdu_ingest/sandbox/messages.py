@@ -1,0 +1,109 @@
+"""Requests, replies and routes, as the services see them."""
+
+import asyncio
+import time
+from collections.abc import Awaitable, Callable, Mapping
+from dataclasses import dataclass, field
+from typing import Any, TypeVar
+
+import msgspec
+
+Body = TypeVar("Body")
+
+
+@dataclass
+class Reply:
+    status: int
+    body: bytes = b""
+    content_type: str = "application/json"
+    headers: dict[str, str] = field(default_factory=dict)
+
+
+def json_reply(content: object, status: int = 200) -> Reply:
+    return Reply(status, msgspec.json.encode(content))
+
+
+def error_reply(status: int, reason: str, message: str) -> Reply:
+    return json_reply({"code": status, "reason": reason, "message": message}, status)
+
+
+class Refusal(Exception):
+    """Ends a call with an error. `body` replaces OSDU's usual one."""
+
+    def __init__(self, status: int, reason: str = "", message: str = "", *, body: object = None) -> None:
+        super().__init__(message)
+        self.reply = json_reply(body, status) if body else error_reply(status, reason, message)
+
+
+def invalid(*errors: str) -> Refusal:
+    return Refusal(400, "Validation error.", msgspec.json.encode({"errors": errors}).decode())
+
+
+def access_denied() -> Refusal:
+    return Refusal(403, "Access denied", "The user is not authorized to perform this action")
+
+
+@dataclass
+class Request:
+    method: str
+    path: str
+    query: Mapping[str, str]
+    headers: Mapping[str, str]
+    body: bytes
+    arrived: float
+    # The gateway fills these in: the variable parts of the path, and a fault that the service has to act out.
+    arguments: dict[str, str] = field(default_factory=dict)
+    fault: str | None = None
+    fault_share: float = 1
+    # The service sets this to the number of records that the latency model charges for.
+    charged_records: int = 0
+    _parsed: Any = None
+
+    @property
+    def bearer(self) -> str:
+        scheme, _, token = self.headers.get("Authorization", "").partition(" ")
+        return token.strip() if scheme.lower() == "bearer" else ""
+
+    @property
+    def user(self) -> str:
+        return self.headers.get("on-behalf-of", "sandbox@example.com")
+
+    def parse(self, shape: type[Body]) -> Body:
+        if self._parsed is None:
+            if not self.headers.get("Content-Type", "").startswith("application/json"):
+                raise _problem(415, "Unsupported Media Type", "The body must be application/json")
+            try:
+                self._parsed = msgspec.json.decode(self.body, type=shape)
+            except (ValueError, RecursionError) as error:
+                raise _problem(400, "Bad Request", f"Failed to read request: {error}") from None
+        parsed: Body = self._parsed
+        return parsed
+
+    def spared(self, fault: str, count: int) -> int:
+        """How many of `count` items get through: all, unless this call suffers that fault."""
+        return int(count * self.fault_share) if self.fault == fault else count
+
+    async def last(self, seconds: float) -> None:
+        """Waits until the call is this old, so that the sandbox's own work is part of the latency."""
+        if (remainder := self.arrived + seconds - time.monotonic()) > 0:
+            await asyncio.sleep(remainder)
+
+
+def _problem(status: int, title: str, detail: str) -> Refusal:
+    return Refusal(status, body={"type": "about:blank", "title": title, "status": status, "detail": detail})
+
+
+def _id_in_path(request: Request) -> list[str]:
+    return [request.arguments["id"]] if "id" in request.arguments else []
+
+
+@dataclass(frozen=True)
+class Route:
+    """`path` is a regular expression whose named groups become arguments; `ids` tells what a call is about."""
+
+    endpoint: str
+    method: str
+    path: str
+    handle: Callable[[Request], Reply | Awaitable[Reply]]
+    ids: Callable[[Request], list[str]] = _id_in_path
+    public: bool = False

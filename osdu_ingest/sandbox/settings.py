@@ -1,0 +1,54 @@
+"""What the platform is like. The services read these on every call, so they may change while it runs."""
+
+from collections.abc import Collection, Iterable
+from dataclasses import dataclass, field
+
+from osdu_ingest.sandbox.faults import Faults
+
+# Seconds for a call and for each record in it. The write's are derived from OSDU's figures; the rest are assumed.
+_READ_COST = (0.5, 0.005)
+_COSTS = {
+    "storage.write": (0.5, 0.048),
+    "storage.read": _READ_COST,
+    "storage.batch": _READ_COST,
+    "storage.get": _READ_COST,
+    "storage.versions": _READ_COST,
+    "search": (1.0, 0),
+    "schema": (0.2, 0),
+    "schema.list": (0.2, 0),
+    "legal": (0.2, 0),
+}
+
+
+@dataclass(kw_only=True, eq=False)
+class Settings:
+    """Where a setting may be None, None accepts whatever is well formed."""
+
+    partition: str = "opendes"
+
+    latency: float = 0
+    slow: dict[str, float] = field(default_factory=dict)
+    write_slots: int = 8
+    index_lag: float = 0
+    faults: Faults | None = None
+
+    acl_domain: str | None = None
+    groups: Collection[str] | None = None
+    legal_tags: Collection[str] | None = None
+    can_write: bool = True
+    refuse_ids: Collection[str] = field(default_factory=set)
+    max_request_bytes: int | None = None
+    max_clauses: int = 1024
+    tokens: Collection[str] | None = None
+    token_seconds: int = 3600
+
+    def modelled_seconds(self, endpoint: str, records: int) -> float:
+        per_call, per_record = _COSTS.get(endpoint, (0, 0))
+        return (per_call + per_record * records) * self.latency * self.slow.get(endpoint.partition(".")[0], 1)
+
+    def in_any_group(self, groups: Iterable[str]) -> bool:
+        if self.groups is None:
+            return True
+        return any(group in self.groups for group in groups) or any(
+            group.startswith("users.data.root@") for group in self.groups
+        )

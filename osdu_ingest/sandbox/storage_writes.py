@@ -1,0 +1,170 @@
+"""Storage's PUT /records and soft delete."""
+
+import uuid
+from collections.abc import Iterable
+from typing import Any
+
+import msgspec
+
+from osdu_ingest.sandbox.calls import CallLog
+from osdu_ingest.sandbox.legal import COUNTRIES, is_valid_tag
+from osdu_ingest.sandbox.messages import Refusal, Reply, Request, Route, access_denied, error_reply, json_reply
+from osdu_ingest.sandbox.record_form import SentRecord, check_form
+from osdu_ingest.sandbox.search_index import SearchIndex
+from osdu_ingest.sandbox.settings import Settings
+from osdu_ingest.sandbox.storage_reads import BASE, not_found
+from osdu_ingest.sandbox.store import Entry, Record, Store
+
+
+class StorageWrites:
+    def __init__(self, settings: Settings, store: Store, index: SearchIndex, log: CallLog) -> None:
+        self._settings = settings
+        self._store = store
+        self._index = index
+        self._log = log
+        self._in_flight = 0
+        self.routes = [
+            Route("storage.write", "PUT", f"{BASE}/records", self._put_in_a_slot, _sent_ids),
+            Route("storage.delete", "POST", f"{BASE}/records/(?P<id>[^/]+)(?::|%3A)delete", self._delete),
+        ]
+
+    def soft_delete(self, entry: Entry) -> None:
+        self._store.delete(entry)
+        self._index.delay(1)
+
+    def _delete(self, request: Request) -> Reply:
+        entry = self._store.live(request.arguments["id"])
+        if entry is None:
+            raise not_found(request.arguments["id"])
+        if not self._settings.can_write or not self._settings.in_any_group(entry.owners):
+            raise access_denied()
+        self.soft_delete(entry)
+        return Reply(204)
+
+    async def _put_in_a_slot(self, request: Request) -> Reply:
+        if self._in_flight >= self._settings.write_slots:
+            raise Refusal(429, "Too many requests", "Storage has no free write slot")
+        self._in_flight += 1
+        try:
+            return await self._put(request)
+        finally:
+            await request.last(self._settings.modelled_seconds("storage.write", request.charged_records))
+            self._in_flight -= 1
+
+    async def _put(self, request: Request) -> Reply:
+        if not self._settings.can_write:
+            raise access_denied()
+        sent = request.parse(list[SentRecord])
+        check_form(sent, self._settings.partition)
+        self._check_against_platform(sent)
+        records = [self._as_stored(record) for record in sent]
+        skipped = []
+        if request.query.get("skipdupes", "").lower() == "true":
+            skipped = [record["id"] for record in records if self._is_duplicate(record)]
+            records = [record for record in records if record["id"] not in skipped]
+        records = records[: max(1, request.spared("partial-write", len(records)))]
+
+        # The records appear midway: late enough to expose a client that does not wait for the reply, and early
+        # enough for the commit to fit into the modelled time.
+        request.charged_records = len(sent)
+        await request.last(self._settings.modelled_seconds("storage.write", len(sent)) / 2)
+        version = self._store.write(records, request.user)
+        self._index.delay(len(records))
+        ids = [record["id"] for record in records]
+        if ids:
+            self._log.stored(ids)
+
+        if request.fault == "partial-write":
+            return error_reply(500, "Error during record ingestion", "An unexpected error on writing the record")
+        written = {"recordIds": ids or None, "recordIdVersions": [f"{each}:{version}" for each in ids] or None}
+        return json_reply({"recordCount": len(sent), "skippedRecordIds": skipped, **written}, 201)
+
+    def _check_against_platform(self, sent: list[SentRecord]) -> None:
+        """The order is Storage's. The first failure refuses the whole request."""
+        settings = self._settings
+        groups = _distinct(record.groups for record in sent)
+        domain = settings.acl_domain
+        if domain and any(group.partition("@")[2].lower() != domain.lower() for group in groups):
+            raise Refusal(400, "Invalid ACL", "Acl not match with tenant or domain")
+        parents = [self._parent(parent) for parent in _distinct(record.parents for record in sent)]
+        existing = [entry for record in sent if record.id and (entry := self._store.latest(record.id))]
+        if not all(map(settings.in_any_group, {entry.readers for entry in existing + parents})):
+            raise access_denied()
+        for tag in _distinct(record.legal_tags for record in sent):
+            if not is_valid_tag(tag, settings):
+                raise Refusal(400, "Invalid legal tags", f"Invalid legal tags: {tag}")
+        for country in _distinct(record.countries for record in sent):
+            if country not in COUNTRIES:
+                raise Refusal(400, "Invalid other relevant data countries", f"The country code '{country}' is invalid")
+        if not all(map(settings.in_any_group, {entry.owners for entry in existing})):
+            raise Refusal(403, "User Unauthorized", "User is not authorized to update records.")
+        if any(record.id in settings.refuse_ids for record in sent):
+            raise Refusal(400, "Bad request", "The request was refused by a policy")
+        for group in groups:
+            if not settings.in_any_group([group]):
+                raise Refusal(400, "Error on writing record", f'Could not find group "{group}".')
+
+    def _parent(self, reference: str) -> Entry:
+        """The parent's latest entry, provided that the named version exists."""
+        parent_id, _, version = reference.rpartition(":")
+        entry = self._store.latest(parent_id)
+        if entry is None:
+            raise not_found(f"RecordIdWithVersion(recordId={parent_id}, recordVersion={version})")
+        if all(earlier.version != int(version) for earlier in self._store.history(parent_id)):
+            message = f"The RecordMetadata version {version} for parent record '{parent_id}' was not found"
+            raise Refusal(404, "RecordMetadata version not found", message)
+        return entry
+
+    def _as_stored(self, sent: SentRecord) -> Record:
+        assert sent.kind and sent.acl
+        tags, countries = [sent.legal_tags], [sent.countries]
+        for parent in sent.parents:
+            inherited = self._store.record(self._parent(parent)).get("legal", {})
+            tags.append(inherited.get("legaltags", []))
+            countries.append(inherited.get("otherRelevantDataCountries", []))
+        record: Record = {
+            "id": sent.id or f"{self._settings.partition}:{sent.kind.split(':')[2]}:{uuid.uuid4().hex}",
+            "kind": sent.kind,
+            "acl": {"viewers": sent.acl.viewers, "owners": sent.acl.owners},
+            "legal": {
+                "legaltags": _distinct(tags),
+                "otherRelevantDataCountries": _distinct(countries),
+                "status": "compliant",
+            },
+            "data": sent.data,
+        }
+        if sent.meta is not None:
+            record["meta"] = sent.meta
+        if sent.ancestry is not None:
+            record["ancestry"] = {"parents": sent.parents}
+        if sent.tags is not None:
+            record["tags"] = {name: _as_text(value) for name, value in sent.tags.items() if value is not None}
+        return record
+
+    def _is_duplicate(self, record: Record) -> bool:
+        """As in Storage, neither the kind nor a deletion counts as a difference."""
+        entry = self._store.latest(record["id"])
+        return entry is not None and _fingerprint(self._store.record(entry)) == _fingerprint(record)
+
+
+def _sent_ids(request: Request) -> list[str]:
+    return [record.id or "" for record in request.parse(list[SentRecord])]
+
+
+def _distinct(lists: Iterable[list[str]]) -> list[str]:
+    return list({name: None for names in lists for name in names})
+
+
+def _as_text(value: str | float) -> str:
+    return value if isinstance(value, str) else msgspec.json.encode(value).decode()
+
+
+def _fingerprint(record: Record) -> list[object]:
+    serialised = [msgspec.json.encode(_without_nulls(record.get(block))) for block in ("data", "meta")]
+    return [*serialised, *(record.get(block) for block in ("acl", "legal", "tags", "ancestry"))]
+
+
+def _without_nulls(value: Any) -> Any:
+    if isinstance(value, dict):
+        return {key: _without_nulls(item) for key, item in value.items() if item is not None}
+    return [_without_nulls(item) for item in value] if isinstance(value, list) else value
