@@ -1,5 +1,6 @@
 """The `sandbox` command."""
 
+import re
 import shlex
 import signal
 import threading
@@ -17,10 +18,10 @@ _NOT_NEGATIVE = click.FloatRange(min=0)
 def _factors(context: click.Context, option: click.Parameter, values: tuple[str, ...]) -> dict[str, float]:
     factors = {}
     for value in values:
-        service, equals, factor = value.partition("=")
-        if service not in _SERVICES or not equals:
+        match = re.fullmatch(r"(\w+)=([0-9]*\.?[0-9]+)", value)
+        if not match or match[1] not in _SERVICES:
             raise click.BadParameter(f"{value!r} is not SERVICE=FACTOR, with one of {', '.join(_SERVICES)}.")
-        factors[service] = _NOT_NEGATIVE.convert(click.FLOAT.convert(factor, option, context), option, context)
+        factors[match[1]] = float(match[2])
     return factors
 
 

@@ -6,7 +6,16 @@ import uuid
 from urllib.parse import unquote
 
 from osdu_ingest.sandbox.calls import Call, CallLog
-from osdu_ingest.sandbox.messages import Refusal, Reply, Request, Route, access_denied, error_reply, json_reply
+from osdu_ingest.sandbox.messages import (
+    Refusal,
+    Reply,
+    Request,
+    Route,
+    access_denied,
+    error_reply,
+    json_reply,
+    reply_of,
+)
 from osdu_ingest.sandbox.settings import Settings
 from osdu_ingest.sandbox.tokens import Tokens
 
@@ -34,6 +43,7 @@ class Gateway:
         if route is None:
             return error_reply(404, "Not Found", f"The sandbox does not serve {request.method} {request.path}")
         if route.endpoint == "stats":
+            # Looking at the counters neither changes them nor fails.
             return await self._serve(route, request)
         call = Call(route.endpoint, request.headers, _ids(route, request))
         faults = self._settings.faults
@@ -76,27 +86,24 @@ class Gateway:
         return None
 
     async def _serve(self, route: Route, request: Request) -> Reply:
-        try:
-            if not route.public:
-                self._check_headers(route, request)
-            result = route.handle(request)
-            reply = result if isinstance(result, Reply) else await result
-        except Refusal as refusal:
-            reply = refusal.reply
+        if not route.public and (refusal := self._refuse_headers(route, request)):
+            return refusal.reply
+        reply = await reply_of(route.handle, request)
         if reply.status != 429:
             await request.last(self._settings.modelled_seconds(route.endpoint, request.charged_records))
         return reply
 
-    def _check_headers(self, route: Route, request: Request) -> None:
+    def _refuse_headers(self, route: Route, request: Request) -> Refusal | None:
         if not self._tokens.accepts(request.bearer):
-            raise Refusal(401, "Unauthorized", "The bearer token is missing, unknown or expired")
+            return Refusal(401, "Unauthorized", "The bearer token is missing, unknown or expired")
         partition = request.headers.get("data-partition-id")
         if not partition:
-            raise Refusal(400, "Bad Request", "data-partition-id header is missing")
+            return Refusal(400, "Bad Request", "data-partition-id header is missing")
         if partition.lower() != self._settings.partition.lower():
-            raise access_denied()
+            return access_denied()
         if "x-collaboration" in request.headers and route.endpoint.startswith("storage"):
-            raise Refusal(423, "Locked", "Feature is not enabled on this environment")
+            return Refusal(423, "Locked", "Feature is not enabled on this environment")
+        return None
 
 
 def _ids(route: Route, request: Request) -> list[str]:

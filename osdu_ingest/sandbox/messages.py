@@ -93,6 +93,17 @@ def _problem(status: int, title: str, detail: str) -> Refusal:
     return Refusal(status, body={"type": "about:blank", "title": title, "status": status, "detail": detail})
 
 
+Handler = Callable[[Request], Reply | Awaitable[Reply]]
+
+
+async def reply_of(handle: Handler, request: Request) -> Reply:
+    try:
+        result = handle(request)
+        return result if isinstance(result, Reply) else await result
+    except Refusal as refusal:
+        return refusal.reply
+
+
 def _id_in_path(request: Request) -> list[str]:
     return [request.arguments["id"]] if "id" in request.arguments else []
 
@@ -104,6 +115,6 @@ class Route:
     endpoint: str
     method: str
     path: str
-    handle: Callable[[Request], Reply | Awaitable[Reply]]
+    handle: Handler
     ids: Callable[[Request], list[str]] = _id_in_path
     public: bool = False

@@ -1,7 +1,7 @@
 """What Search knows: the store as it was a while ago."""
 
+import threading
 import time
-from collections import deque
 from typing import NamedTuple
 
 from osdu_ingest.sandbox.settings import Settings
@@ -20,28 +20,26 @@ class SearchIndex:
     def __init__(self, settings: Settings, store: Store) -> None:
         self._settings = settings
         self._store = store
-        self._waiting: deque[_Change] = deque()
+        self._lock = threading.Lock()
+        self._waiting: list[_Change] = []
 
-    def delay(self, entries: int) -> None:
-        """Hides the store's newest entries until the lag has passed."""
-        self._catch_up()
-        end = self._store.last_row + 1
-        self._waiting.append(_Change(range(end - entries, end), time.monotonic(), self._settings.index_lag))
+    def delay(self, entries: list[Entry]) -> None:
+        """Hides the entries of one write until the lag has passed."""
+        rows = range(entries[0].row, entries[-1].row + 1)
+        with self._lock:
+            self._waiting = [*self._not_due(), _Change(rows, time.monotonic(), self._settings.index_lag)]
 
     def find(self, ids: list[str]) -> list[Entry]:
-        self._catch_up()
-        hidden = [change.rows for change in list(self._waiting) if not self._is_due(change)]
+        with self._lock:
+            waiting = self._waiting = self._not_due()
         found = []
         for record_id in ids:
             for entry in self._store.history(record_id):
-                if not any(entry.row in rows for rows in hidden):
+                if not any(entry.row in change.rows for change in waiting):
                     found.append(entry)
                     break
         return [entry for entry in found if not entry.deleted]
 
-    def _catch_up(self) -> None:
-        while self._waiting and self._is_due(self._waiting[0]):
-            self._waiting.popleft()
-
-    def _is_due(self, change: _Change) -> bool:
-        return change.made + min(change.lag, self._settings.index_lag) <= time.monotonic()
+    def _not_due(self) -> list[_Change]:
+        now, lag = time.monotonic(), self._settings.index_lag
+        return [change for change in self._waiting if now < change.made + min(change.lag, lag)]

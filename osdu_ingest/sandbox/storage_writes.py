@@ -8,7 +8,16 @@ import msgspec
 
 from osdu_ingest.sandbox.calls import CallLog
 from osdu_ingest.sandbox.legal import COUNTRIES, is_valid_tag
-from osdu_ingest.sandbox.messages import Refusal, Reply, Request, Route, access_denied, error_reply, json_reply
+from osdu_ingest.sandbox.messages import (
+    Refusal,
+    Reply,
+    Request,
+    Route,
+    access_denied,
+    error_reply,
+    json_reply,
+    reply_of,
+)
 from osdu_ingest.sandbox.record_form import SentRecord, check_form
 from osdu_ingest.sandbox.search_index import SearchIndex
 from osdu_ingest.sandbox.settings import Settings
@@ -29,8 +38,7 @@ class StorageWrites:
         ]
 
     def soft_delete(self, entry: Entry) -> None:
-        self._store.delete(entry)
-        self._index.delay(1)
+        self._index.delay([self._store.delete(entry)])
 
     def _delete(self, request: Request) -> Reply:
         entry = self._store.live(request.arguments["id"])
@@ -46,9 +54,10 @@ class StorageWrites:
             raise Refusal(429, "Too many requests", "Storage has no free write slot")
         self._in_flight += 1
         try:
-            return await self._put(request)
-        finally:
+            reply = await reply_of(self._put, request)
             await request.last(self._settings.modelled_seconds("storage.write", request.charged_records))
+            return reply
+        finally:
             self._in_flight -= 1
 
     async def _put(self, request: Request) -> Reply:
@@ -68,15 +77,16 @@ class StorageWrites:
         # enough for the commit to fit into the modelled time.
         request.charged_records = len(sent)
         await request.last(self._settings.modelled_seconds("storage.write", len(sent)) / 2)
-        version = self._store.write(records, request.user)
-        self._index.delay(len(records))
-        ids = [record["id"] for record in records]
-        if ids:
+        entries = self._store.write(records, request.user)
+        ids = [entry.id for entry in entries]
+        if entries:
+            self._index.delay(entries)
             self._log.stored(ids)
 
         if request.fault == "partial-write":
             return error_reply(500, "Error during record ingestion", "An unexpected error on writing the record")
-        written = {"recordIds": ids or None, "recordIdVersions": [f"{each}:{version}" for each in ids] or None}
+        versions = [f"{entry.id}:{entry.version}" for entry in entries]
+        written = {"recordIds": ids or None, "recordIdVersions": versions or None}
         return json_reply({"recordCount": len(sent), "skippedRecordIds": skipped, **written}, 201)
 
     def _check_against_platform(self, sent: list[SentRecord]) -> None:

@@ -65,7 +65,7 @@ class Store:
         # The server's thread and its owner's both come here.
         self._lock = threading.RLock()
         self._latest: dict[str, Entry] = {}
-        self.last_row = self.version_count = self.record_count = self._last_version = 0
+        self._last_row = self.version_count = self.record_count = self._last_version = 0
         for columns in self._database.execute(f"SELECT {_COLUMNS} FROM entries ORDER BY row"):
             self._index(_entry(*columns))
 
@@ -97,8 +97,8 @@ class Store:
     def record(self, entry: Entry) -> Record:
         return msgspec.json.decode(self.text(entry), type=Record)
 
-    def write(self, records: Sequence[Record], user: str) -> int:
-        """Stores the records under one new version, which it returns."""
+    def write(self, records: Sequence[Record], user: str) -> list[Entry]:
+        """Stores the records in consecutive rows, under one new version."""
         with self._lock:
             now = datetime.now(UTC)
             moment = now.isoformat(timespec="milliseconds").replace("+00:00", "Z")
@@ -110,25 +110,26 @@ class Store:
                 if earlier := self._latest.get(record["id"]):
                     creation = msgspec.json.decode(self.text(earlier), type=_Creation)
                     stamp = created | msgspec.structs.asdict(creation) | {"modifyUser": user, "modifyTime": moment}
-                rows.append(_row(record | stamp, earlier, self.last_row + len(rows) + 1, deleted=False))
-            self._append(rows)
-            return version
+                rows.append(_row(record | stamp, earlier, self._last_row + len(rows) + 1, deleted=False))
+            return self._append(rows)
 
-    def delete(self, entry: Entry) -> None:
+    def delete(self, entry: Entry) -> Entry:
         with self._lock:
-            self._append([_row(self.record(entry), entry, self.last_row + 1, deleted=True)])
+            return self._append([_row(self.record(entry), entry, self._last_row + 1, deleted=True)])[0]
 
-    def _append(self, rows: list[tuple[Any, ...]]) -> None:
+    def _append(self, rows: list[tuple[Any, ...]]) -> list[Entry]:
         with self._database:
             self._database.executemany("INSERT INTO entries VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?)", rows)
-        for row in rows:
-            self._index(_entry(*row[:-1]))
+        entries = [_entry(*row[:-1]) for row in rows]
+        for entry in entries:
+            self._index(entry)
+        return entries
 
     def _index(self, entry: Entry) -> None:
         self.record_count += (not entry.deleted) - (self.live(entry.id) is not None)
         self.version_count += not entry.deleted
         self._latest[entry.id] = entry
-        self.last_row = entry.row
+        self._last_row = entry.row
         self._last_version = max(self._last_version, entry.version)
 
     def _select(self, columns: str, row: int) -> Any:

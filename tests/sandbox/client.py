@@ -1,0 +1,64 @@
+"""A bare HTTP client, so that these tests depend on none of the pipeline's."""
+
+import requests
+
+VIEWERS = "data.default.viewers@opendes.example.com"
+OWNERS = "data.default.owners@opendes.example.com"
+STRANGERS = "data.strangers@opendes.example.com"
+KIND = "example:wks:master-data--Well:1.0.0"
+STORAGE = "/api/storage/v2"
+
+
+def well_id(key):
+    return f"opendes:master-data--Well:{key}"
+
+
+def acl(viewers=VIEWERS, owners=OWNERS):
+    return {"viewers": [viewers], "owners": [owners]}
+
+
+def legal(tags=("opendes-public",), countries=("NO",)):
+    return {"legaltags": list(tags), "otherRelevantDataCountries": list(countries)}
+
+
+def well(key="a", **changes):
+    return {"id": well_id(key), "kind": KIND, "acl": acl(), "legal": legal(), "data": {"Name": "A"}, **changes}
+
+
+def wells(count):
+    return [well(number) for number in range(count)]
+
+
+def refusal(response):
+    return response.status_code, response.json()["reason"]
+
+
+class Client(requests.Session):
+    def __init__(self, sandbox):
+        super().__init__()
+        self.trust_env = False
+        self.url = sandbox.url
+        self.headers.update({"Authorization": f"Bearer {sandbox.token}", "data-partition-id": sandbox.partition})
+
+    def request(self, method, url, **options):
+        return super().request(method, self.url + url.removeprefix(self.url), timeout=20, **options)
+
+    def write(self, *records, **params):
+        return self.put(f"{STORAGE}/records", json=records, params=params)
+
+    def read(self, *ids, **body):
+        return self.post(f"{STORAGE}/query/records", json={"records": ids, **body})
+
+    def search(self, *ids, **body):
+        query = "id:(" + " OR ".join(f'"{each}"' for each in ids) + ")" if ids else ""
+        return self.post("/api/search/v2/query", json={"kind": "*:*:*:*", "query": query, **body})
+
+    def found(self, *ids, **body):
+        return [hit["id"] for hit in self.search(*ids, **body).json()["results"]]
+
+    def grant(self, sandbox, **form):
+        credentials = {"client_id": sandbox.client_id, "client_secret": sandbox.client_secret}
+        return self.post("/token", data={"grant_type": "client_credentials", **credentials, **form})
+
+    def use(self, token):
+        self.headers["Authorization"] = f"Bearer {token}"
