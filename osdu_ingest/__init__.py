@@ -1,0 +1,33 @@
+"""Loads manifests into OSDU. Every record gets one reported outcome, and any step can run again safely."""
+
+from importlib import import_module
+from typing import TYPE_CHECKING, Any
+
+if TYPE_CHECKING:
+    from osdu_ingest.api import ingest, pull_schemas, validate, verify
+    from osdu_ingest.errors import IngestError, PlatformError, UsageError
+    from osdu_ingest.report.model import Report
+    from osdu_ingest.settings import AuthSettings, LoadOptions, PlatformSettings
+
+__all__ = [
+    "AuthSettings",
+    "IngestError",
+    "LoadOptions",
+    "PlatformError",
+    "PlatformSettings",
+    "Report",
+    "UsageError",
+    "ingest",
+    "pull_schemas",
+    "validate",
+    "verify",
+]
+
+
+def __getattr__(name: str) -> Any:
+    # Imported on first use, so that `--help` and the parsing of DAG files stay quick.
+    if name in __all__:
+        for module in ("errors", "settings", "api"):
+            if found := getattr(import_module(f"{__name__}.{module}"), name, None):
+                return found
+    raise AttributeError(f"module {__name__!r} has no attribute {name!r}")

@@ -24,3 +24,14 @@ class TransientError(PlatformError):
 
 class UnusableSchema(IngestError):
     """A schema exists but cannot be applied. It costs the records of its kind, never the load."""
+
+
+class Refusal(PlatformError):
+    """A 4xx answer. A caller that understands it turns it into findings; any other stops the load."""
+
+    def __init__(self, description: str, status: int, reason: str, message: str, from_service: bool) -> None:
+        super().__init__(description)
+        self.status = status
+        self.reason = reason
+        self.message = message
+        self.from_service = from_service  # False for a gateway's page, which says nothing about any record

@@ -11,7 +11,9 @@ import msgspec
 
 from osdu_ingest.errors import UnusableSchema, UsageError
 from osdu_ingest.ids import KIND
-from osdu_ingest.jsontext import to_utf8
+from osdu_ingest.jsontext import encode, to_utf8
+from osdu_ingest.locations import write_atomically
+from osdu_ingest.schemas.source import SchemaInfo
 
 _REFERENCE_TO_KIND = re.compile(rb'("\$ref"\s*:\s*")([\w.-]+:[\w.-]+:[\w.-]+:[\d.]+)"')
 
@@ -32,7 +34,6 @@ class SchemaFolder:
         self._files: dict[Path, _SchemaFile] = {}
 
     def fetch(self, kind: str) -> dict[str, Any] | None:
-        """The kind's schema, with all that it refers to under `definitions`. None for an unknown kind."""
         root = self._find(kind)
         if root is None:
             return None
@@ -49,15 +50,12 @@ class SchemaFolder:
         return list(self._by_kind)
 
     def versions(self, kind: str) -> list[str]:
-        """The kinds that differ from this one by version alone."""
         family = kind.rpartition(":")[0]
         return [known for known in self._by_kind if known.rpartition(":")[0] == family]
 
     def _find(self, kind: str) -> "_SchemaFile | None":
         # OSDU's file names spare opening the whole folder.
-        entity, version = kind.split(":")[-2:]
-        named = self._by_name.get(f"{entity.rpartition('--')[2]}.{version}", [])
-        for file in self._open(named):
+        for file in self._open(self._by_name.get(_file_stem(kind), [])):
             if file.kind == kind:
                 return file
             if file.fault:
@@ -75,16 +73,22 @@ class SchemaFolder:
             yield self._files[path]
 
 
-class _Identity(msgspec.Struct):
-    id: str
+def store_schema(folder: Path, kind: str, schema: dict[str, Any]) -> Path:
+    """Save a schema from the service as a registration body, under the name that OSDU would give it."""
+    authority, source, entity, _ = kind.split(":")
+    path = folder / f"{authority}.{source}.{entity.partition('--')[0]}" / f"{_file_stem(kind)}.json"
+    with write_atomically(path) as file:
+        file.write(msgspec.json.format(encode({"schemaInfo": {"schemaIdentity": {"id": kind}}, "schema": schema})))
+    return path
 
 
-class _SchemaInfo(msgspec.Struct, rename="camel"):
-    schema_identity: _Identity
+def _file_stem(kind: str) -> str:
+    entity, version = kind.split(":")[-2:]
+    return f"{entity.rpartition('--')[2]}.{version}"
 
 
 class _Header(msgspec.Struct, rename={"info": "schemaInfo", "source": "x-osdu-schema-source"}):
-    info: _SchemaInfo | None = None
+    info: SchemaInfo | None = None
     source: str | None = None
     schema: msgspec.Raw = msgspec.Raw()
 

@@ -1,0 +1,1 @@
+"""The DAG files, to copy into a deployment."""

@@ -1,0 +1,133 @@
+"""The commands that read manifests."""
+
+from collections.abc import Callable, Sequence
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+import click
+
+from osdu_ingest.cli import options
+from osdu_ingest.wording import counted, printable
+
+if TYPE_CHECKING:
+    from osdu_ingest.report.model import Report
+
+
+@click.command()
+@options.sources
+@click.option("--dry-run", is_flag=True, help="Predict each outcome and write nothing.")
+@options.report
+@options.manifests
+@options.reading
+@click.option("--schemas", type=options.FOLDER, help="Take schemas from this folder, not from the Schema service.")
+@options.platform
+def run(sources: Sequence[str], report_files: Sequence[Path], **values: Any) -> int:
+    """Ingest files, folders or URLs as one load.
+
+    The token comes from OSDU_TOKEN, or from OSDU_TOKEN_URL, OSDU_CLIENT_ID and OSDU_CLIENT_SECRET.
+    """
+    from osdu_ingest import api
+
+    settings = options.take_platform_settings(values)
+    return _summarise(_carry_out(api.ingest, sources, report_files, values | {"settings": settings}))
+
+
+@click.command()
+@options.sources
+@click.option("--schemas", type=options.FOLDER, required=True, help="The folder of schemas; see `schemas pull`.")
+@options.report
+@options.manifests
+@options.reading
+@options.partition
+def validate(sources: Sequence[str], report_files: Sequence[Path], **values: Any) -> int:
+    """Check schemas, and references inside the load, offline."""
+    from osdu_ingest import api
+
+    return _summarise(_carry_out(api.validate, sources, report_files, values))
+
+
+@click.command()
+@options.sources
+@options.report
+@options.reading
+@options.platform
+def verify(sources: Sequence[str], report_files: Sequence[Path], **values: Any) -> int:
+    """List each record that is missing from the platform or differs."""
+    from osdu_ingest import api
+
+    settings = options.take_platform_settings(values)
+    report = _carry_out(api.verify, sources, report_files, values | {"settings": settings})
+    if report.status in ("no-input", "unfinished"):
+        return _summarise(report)
+    lines = [
+        *(f"missing     {record_id}" for record_id in report.ids.get("created", ())),
+        *(f"differs     {change.id} at {', '.join(change.paths)}" for change in report.changes),
+        *(f"unchecked   {record.id or record.source}: {record.findings[0].message}" for record in report.rejected),
+        *(f"unreadable  {file.source}: {file.findings[0].message}" for file in report.rejected_files),
+    ]
+    counts = report.counts
+    total = (
+        f"{counted(sum(counts.values()) - counts['duplicate'], 'record')}: {counts['unchanged']:,} match, "
+        f"{counts['created']:,} missing, {counts['updated']:,} different, {counts['rejected']:,} unchecked."
+    )
+    click.echo("\n".join(map(printable, [*lines, total])))
+    return 1 if lines else 0
+
+
+@click.group()
+def schemas() -> None:
+    """Save schemas for offline checks."""
+
+
+@schemas.command()
+@options.sources
+@click.option(
+    "--to",
+    type=click.Path(file_okay=False, path_type=Path),
+    default="schemas",
+    show_default=True,
+    help="The folder to fill.",
+)
+@options.reading
+@options.platform
+def pull(sources: Sequence[str], to: Path, **values: Any) -> int:
+    """Save the schemas that the sources need, for `validate --schemas`."""
+    from osdu_ingest import api
+
+    settings = options.take_platform_settings(values)
+    saved = api.pull_schemas(*sources, to=to, settings=settings, options=options.take_load_options(values))
+    unknown = [kind for kind, path in saved.items() if path is None]
+    click.echo(f"Saved {counted(len(saved) - len(unknown), 'schema')} in {to}.")
+    for kind in unknown:
+        click.echo(f"The platform has no schema for {kind}.")
+    return 1 if unknown else 0
+
+
+def _carry_out(
+    action: Callable[..., "Report"], sources: Sequence[str], report_files: Sequence[Path], values: dict[str, Any]
+) -> "Report":
+    from osdu_ingest.api import Interrupted
+    from osdu_ingest.cli.progress import progress_bars
+    from osdu_ingest.report.files import write_report
+
+    load_options = options.take_load_options(values)
+    report = None
+    try:
+        with progress_bars() as progress:
+            report = action(*sources, options=load_options, progress=progress, **values)
+        return report
+    except Interrupted as interruption:
+        report = interruption.report
+        _summarise(report)
+        raise
+    finally:
+        for path in report_files:
+            if report:
+                write_report(report, path)
+
+
+def _summarise(report: "Report") -> int:
+    from osdu_ingest.report.text import render_text
+
+    click.echo(render_text(report, colour=True))
+    return report.exit_code

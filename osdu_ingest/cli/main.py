@@ -1,0 +1,54 @@
+"""The `osdu-ingest` command. Each subcommand imports what it needs when it runs, so that start-up stays quick."""
+
+import logging
+import os
+import signal
+import sys
+
+import click
+
+from osdu_ingest.cli.load import run, schemas, validate, verify
+from osdu_ingest.cli.report import report
+from osdu_ingest.cli.sandbox import sandbox
+from osdu_ingest.errors import IngestError, PlatformError
+from osdu_ingest.wording import printable
+
+_INTERRUPTED = 130
+
+
+@click.group(
+    commands=[run, validate, verify, report, schemas, sandbox], context_settings={"help_option_names": ["-h", "--help"]}
+)
+@click.version_option(package_name="osdu-ingest")
+def cli() -> None:
+    """Load manifests into OSDU. Every record gets one reported outcome, and running again is always safe.
+
+    \b
+    Exit codes:
+      0  every record is on the platform
+      1  some records or files were rejected; all others are on the platform
+      2  wrong usage or settings, or no readable input; nothing was written
+      3  the platform was unavailable or refused the credentials; run again
+    """
+
+
+def main() -> None:
+    logging.basicConfig(format="%(message)s")
+    logging.getLogger("osdu_ingest").setLevel(logging.INFO)
+    signal.signal(signal.SIGTERM, signal.default_int_handler)
+    try:
+        code = cli.main(standalone_mode=False)
+    except click.ClickException as error:
+        error.show()
+        code = 2
+    except IngestError as error:
+        click.echo("\n".join(map(printable, f"Error: {error}".split("\n"))), err=True)
+        code = 3 if isinstance(error, PlatformError) else 2
+    except click.Abort:
+        click.echo("Interrupted. Running again finishes the load.", err=True)
+        code = _INTERRUPTED
+    sys.stdout.flush()
+    sys.stderr.flush()
+    if code in (3, _INTERRUPTED):
+        os._exit(code)  # an orderly exit would wait for threads whose calls hang
+    sys.exit(code)

@@ -1,0 +1,23 @@
+"""The limits on input, each well above real use."""
+
+import io
+from collections.abc import Iterable
+
+MAX_FILE_BYTES = 512 * 2**20
+MAX_RECORD_BYTES = 16 * 2**20
+MAX_DEPTH = 100
+MAX_FINDINGS_PER_RECORD = 20
+
+
+class FileTooLarge(OSError):
+    pass
+
+
+def join_within_limit(chunks: Iterable[bytes]) -> bytes:
+    """For a stream, whose size is unknown until it ends."""
+    content = io.BytesIO()
+    for chunk in chunks:
+        if content.tell() + len(chunk) > MAX_FILE_BYTES:
+            raise FileTooLarge
+        content.write(chunk)
+    return content.getvalue()

@@ -1,0 +1,98 @@
+"""What the stages know about a load: one small entry per record, and what has become of it."""
+
+from collections import Counter
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass, field
+from enum import StrEnum
+
+import msgspec
+
+from osdu_ingest.findings import Code, Finding
+from osdu_ingest.limits import MAX_FINDINGS_PER_RECORD
+from osdu_ingest.meter import StageMeasures
+
+
+class Outcome(StrEnum):
+    CREATED = "created"
+    UPDATED = "updated"
+    UNCHANGED = "unchanged"
+    DUPLICATE = "duplicate"
+    REJECTED = "rejected"
+    PENDING = "pending"
+    SUPERSEDED = "superseded"
+    VALID = "valid"
+
+
+STORED = frozenset({Outcome.CREATED, Outcome.UPDATED, Outcome.UNCHANGED})
+
+
+class Entry(msgspec.Struct, array_like=True, gc=False):
+    """A record without its content, which stays in the work folder."""
+
+    id: str  # empty when the record has none and none can be derived
+    kind: str
+    section: str  # such as wells.json#/MasterData
+    position: int  # in the section; -1 where the section is the record itself
+    offset: int
+    size: int
+    references: tuple[str, ...] = ()  # each ends in a colon or a version
+    open_parents: tuple[str, ...] = ()  # ids of ancestry parents whose version is filled in on saving
+    legal_tags: tuple[str, ...] = ()
+    surrogate_key: str | None = None  # set where the id is derived; empty if the record came with no id at all
+    part: int = 0
+
+    @property
+    def source(self) -> str:
+        return self.section if self.position < 0 else f"{self.section}/{self.position}"
+
+
+class FileNote(msgspec.Struct):
+    """A file that gave no records: rejected if it has a finding, else ignored."""
+
+    source: str
+    finding: Finding | None = None
+    ignored_because: str = ""
+
+
+class State(msgspec.Struct):
+    """All that a stage decides. Records are named by their index in the load."""
+
+    outcomes: list[Outcome] = []
+    findings: dict[int, list[Finding]] = {}
+    blame: dict[int, int] = {}  # a rejected dependant -> the record that is the root cause
+    overridden: dict[int, int] = {}  # a copy that lost under the winner rule -> the copy that won
+    changes: dict[int, list[str]] = {}  # in a dry run, the paths that an update would change
+    parent_versions: dict[str, int] = {}
+    files: list[FileNote] = []
+    files_read: int = 0
+    dry_run: bool = False
+    outage: str | None = None
+    measures: list[StageMeasures] = []
+
+
+@dataclass
+class Load:
+    parts: list[str] = field(default_factory=list)  # what names this load in its work folder
+    entries: list[Entry] = field(default_factory=list)
+    state: State = field(default_factory=State)
+
+    def having(self, *outcomes: Outcome) -> Iterator[int]:
+        return (index for index, outcome in enumerate(self.state.outcomes) if outcome in outcomes)
+
+    def counts(self) -> dict[str, int]:
+        counted = Counter(self.state.outcomes)
+        occasional = (Outcome.SUPERSEDED, Outcome.VALID)
+        return {outcome.value: counted[outcome] for outcome in Outcome if counted[outcome] or outcome not in occasional}
+
+    def reject(self, index: int, findings: Iterable[Finding]) -> None:
+        self.state.findings[index] = [*self.state.findings.get(index, ()), *findings][:MAX_FINDINGS_PER_RECORD]
+        self.state.outcomes[index] = Outcome.REJECTED
+
+    def reject_dependant(self, index: int, target: int, path: str) -> None:
+        """Reject a record because `target`, which it refers to at `path`, will not be on the platform."""
+        root = self.state.blame[index] = self.state.blame.get(target, target)
+        cause = self.state.findings[root][0]
+        message = f"Refers to {self.entries[target].id}, which was rejected. Root cause"
+        if root != target:
+            message += f", in {self.entries[root].id}"
+        self.reject(index, [Finding(Code.REJECTED_REFERENCE, path, f"{message}: {cause.message}", cause.subject)])

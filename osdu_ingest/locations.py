@@ -1,0 +1,79 @@
+"""Local paths and object-store URLs behind pathlib's one interface."""
+
+import os
+import shutil
+import tempfile
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import IO, Self, cast
+
+from osdu_ingest.errors import UsageError
+
+
+def locate(location: str | Path) -> Path:
+    """A Path for anything local; for `s3://` and its like, a UPath. A UPath or ObjectStoragePath passes through."""
+    if not isinstance(location, str):
+        return Path(getattr(location, "path", location)) if is_local(location) else location
+    if "://" not in location:
+        return Path(location)
+    from upath import UPath  # fsspec is slow to import and most loads are local
+
+    try:
+        return locate(cast(Path, UPath(location)))
+    except (ImportError, ValueError) as error:
+        raise UsageError(f"Cannot open {location.partition('://')[0]}:// locations: {error}") from None
+
+
+def is_local(path: Path) -> bool:
+    return getattr(path, "protocol", "") in ("", "file", "local")
+
+
+def make_private_folder(folder: Path) -> None:
+    if is_local(folder) and not folder.is_dir():
+        make_private_folder(folder.parent)
+        folder.mkdir(mode=0o700, exist_ok=True)
+
+
+class Spool:
+    """A private file that appears under its name only when complete."""
+
+    def __init__(self, folder: Path) -> None:
+        make_private_folder(folder)
+        self._folder = folder
+        handle, self._temporary = tempfile.mkstemp(prefix=".partial-", dir=folder if is_local(folder) else None)
+        self.file = os.fdopen(handle, "w+b", buffering=2**20)
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.file.close()
+        Path(self._temporary).unlink(missing_ok=True)
+
+    def publish(self, name: str) -> None:
+        self.file.flush()
+        if is_local(self._folder):
+            os.replace(self._temporary, self._folder / name)
+            return
+        # An object store has no rename, but shows an upload only once it has ended.
+        target = self._folder / name
+        target.fs.put_file(self._temporary, target.path)  # type: ignore[attr-defined]
+
+
+@contextmanager
+def write_atomically(path: Path) -> Iterator[IO[bytes]]:
+    with Spool(path.parent) as spool:
+        yield spool.file
+        spool.publish(path.name)
+
+
+def open_locally(path: Path) -> IO[bytes]:
+    """Open for many small reads, which an object store would answer one request at a time."""
+    if is_local(path):
+        return path.open("rb")
+    copy = tempfile.TemporaryFile()  # noqa: SIM115
+    with path.open("rb") as remote:
+        shutil.copyfileobj(remote, copy, 8 * 2**20)
+    copy.seek(0)
+    return copy

@@ -1,0 +1,95 @@
+"""Calls to one OSDU service: headers, token, measurement and retries."""
+
+import time
+import uuid
+from collections.abc import Callable
+from contextlib import nullcontext
+from dataclasses import dataclass
+from functools import partial
+
+import requests
+
+from osdu_ingest.errors import PlatformError, Refusal, TransientError
+from osdu_ingest.meter import Call, Meter
+from osdu_ingest.platform.credentials import Credentials
+from osdu_ingest.platform.gate import Gate
+from osdu_ingest.platform.retries import Retries
+from osdu_ingest.platform.transport import Reply, Transport, parse
+from osdu_ingest.settings import PlatformSettings, Service
+
+_FRESH_TOKENS_TRIED = 6
+
+
+@dataclass(frozen=True)
+class Operation:
+    service: Service
+    name: str
+    method: str
+    gate: Gate | None = None
+
+
+class Client:
+    def __init__(self, settings: PlatformSettings, meter: Meter, on_secret: Callable[[str], None]) -> None:
+        self.settings, self.meter, self.on_secret = settings, meter, on_secret
+        self.retries = Retries(settings.retry_seconds, meter)
+        self.transport = Transport(settings.timeout_seconds, connections=3 * settings.concurrency + 16)
+        self._credentials = Credentials(settings.auth, self.transport, on_secret)
+        self._headers = {
+            "Content-Type": "application/json",
+            "data-partition-id": settings.partition,
+            "correlation-id": settings.correlation_id or str(uuid.uuid4()),
+        }
+        user = settings.on_behalf_of
+        if user and not user.endswith("@service.local") and not user.startswith("service-account-"):
+            self._headers |= {"on-behalf-of": user, "x-on-behalf-of": user}
+
+    def call(
+        self,
+        operation: Operation,
+        path: str,
+        shape: type[Reply],
+        body: bytes | None = None,
+        records: int = 0,
+        can_split: bool = False,
+    ) -> Reply:
+        attempt = partial(self.attempt, operation, path, shape, body, records)
+        return self.retries.run(operation.service, attempt, can_split)
+
+    def attempt(self, operation: Operation, path: str, shape: type[Reply], body: bytes | None, records: int) -> Reply:
+        """One try, apart from renewing a refused token."""
+        with operation.gate.slot() if operation.gate else nullcontext():
+            for _ in range(_FRESH_TOKENS_TRIED):
+                if self.retries.abandoned.is_set():
+                    raise PlatformError("The load was stopped.")
+                token = self._credentials.token()
+                try:
+                    return self._exchange(operation, path, shape, body, records, token)
+                except Refusal as refusal:
+                    if refusal.status != 401:
+                        raise
+                    denial = str(refusal)
+                if not self._credentials.renewable:
+                    break
+                self._credentials.discard(token)
+        raise PlatformError(f"{denial} The token is wrong or has expired.")
+
+    def _exchange(
+        self, operation: Operation, path: str, shape: type[Reply], body: bytes | None, records: int, token: str
+    ) -> Reply:
+        who = operation.service.capitalize()
+        url = self.settings.url_of(operation.service) + path
+        request = requests.Request(
+            operation.method, url, {**self._headers, "Authorization": f"Bearer {token}"}, data=body
+        )
+        started, status = time.time(), 0
+        try:
+            response = self.transport.send(who, request)
+            status = response.status_code
+        except (Refusal, TransientError) as error:
+            status = error.status or 0
+            raise
+        finally:
+            self.meter.calls.append(
+                Call(operation.service, operation.name, started, time.time() - started, status, records)
+            )
+        return parse(who, response, shape)

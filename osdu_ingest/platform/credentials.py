@@ -1,0 +1,109 @@
+"""Tokens: static, from OAuth2 client credentials, or from a cloud's workload identity."""
+
+import math
+import threading
+import time
+from collections.abc import Callable
+from typing import Any
+
+import requests
+
+from osdu_ingest.errors import PlatformError, Refusal, TransientError, UsageError
+from osdu_ingest.platform.transport import Transport, parse
+from osdu_ingest.settings import AuthSettings
+
+Grant = tuple[str, float]
+"""A token and the seconds for which it lasts."""
+
+_SHARE_OF_LIFETIME_USED = 0.9
+_GOOGLE_SCOPES = "openid email profile"
+
+
+class Credentials:
+    """Keeps one token for all threads, and renews it before it expires or once it is refused."""
+
+    def __init__(self, settings: AuthSettings, transport: Transport, on_secret: Callable[[str], None]) -> None:
+        self._settings, self._transport, self._on_secret = settings, transport, on_secret
+        self.renewable = settings.token is None
+        self._token, self._renew_at = "", -math.inf
+        self._lock = threading.Lock()
+
+    def token(self) -> str:
+        with self._lock:
+            if time.monotonic() >= self._renew_at:
+                self._token, lifetime = self._grant()
+                self._on_secret(self._token)
+                self._renew_at = time.monotonic() + lifetime * _SHARE_OF_LIFETIME_USED
+            return self._token
+
+    def discard(self, token: str) -> None:
+        with self._lock:
+            if token == self._token:
+                self._renew_at = -math.inf
+
+    def _grant(self) -> Grant:
+        settings = self._settings
+        if settings.token:
+            return settings.token.get_secret_value(), math.inf
+        if not settings.identity:
+            return _client_credentials(settings, self._transport)
+        try:
+            return _azure(settings) if settings.identity == "azure" else _google(settings)
+        except ImportError:
+            raise UsageError(f"This identity needs the package's extra '{settings.identity}'.") from None
+
+
+def _client_credentials(settings: AuthSettings, transport: Transport) -> Grant:
+    assert settings.client_id and settings.client_secret
+    who, secret = "The token endpoint", settings.client_secret.get_secret_value()
+    form = {"grant_type": "client_credentials", "scope": settings.scope}
+    if settings.token_field == "id_token":
+        form["scope"] = settings.scope or "openid"
+    if settings.client_auth == "basic":
+        request = requests.Request("POST", settings.token_url, data=form, auth=(settings.client_id, secret))
+    else:
+        form |= {"client_id": settings.client_id, "client_secret": secret}
+        request = requests.Request("POST", settings.token_url, data=form)
+    try:
+        reply = parse(who, transport.send(who, request), dict[str, Any])
+    except Refusal as refusal:
+        raise PlatformError(f"{str(refusal).replace(secret, '***')} Check the client id, secret and scope.") from None
+    if not isinstance(token := reply.get(settings.token_field), str):
+        raise PlatformError(f"{who} gave no {settings.token_field}; it gave {', '.join(reply)}.")
+    return token, float(reply.get("expires_in") or math.inf)
+
+
+def _azure(settings: AuthSettings) -> Grant:
+    from azure.core.exceptions import AzureError, ClientAuthenticationError
+    from azure.identity import DefaultAzureCredential
+
+    assert settings.scope
+    try:
+        with DefaultAzureCredential() as credential:
+            granted = credential.get_token(settings.scope)
+    except ClientAuthenticationError as error:
+        raise PlatformError(f"Azure gave no token: {error}") from None
+    except AzureError as error:
+        raise TransientError(f"Azure gave no token ({type(error).__name__}).") from None
+    return granted.token, granted.expires_on - time.time()
+
+
+def _google(settings: AuthSettings) -> Grant:
+    from datetime import UTC
+
+    import google.auth
+    from google.auth.exceptions import GoogleAuthError, TransportError
+    from google.auth.transport.requests import Request
+    from google.oauth2 import id_token
+
+    credentials: Any
+    try:
+        if settings.token_field == "id_token":
+            credentials = id_token.fetch_id_token_credentials(settings.scope)
+        else:
+            credentials, _ = google.auth.default(scopes=(settings.scope or _GOOGLE_SCOPES).split())
+        credentials.refresh(Request())
+    except GoogleAuthError as error:
+        transient = isinstance(error, TransportError) or error.retryable
+        raise (TransientError if transient else PlatformError)(f"Google gave no token: {error}") from None
+    return credentials.token, credentials.expiry.replace(tzinfo=UTC).timestamp() - time.time()

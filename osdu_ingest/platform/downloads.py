@@ -1,0 +1,83 @@
+"""Manifests behind a URL or a dataset id. A URL's query may be a signature, so it is never shown."""
+
+import logging
+import re
+from collections.abc import Iterator
+from contextlib import contextmanager
+from typing import Any
+from urllib.parse import urlencode, urlsplit
+
+import msgspec
+import requests
+
+from osdu_ingest.errors import Refusal
+from osdu_ingest.limits import join_within_limit
+from osdu_ingest.platform.client import Client, Operation
+from osdu_ingest.platform.retries import Retries
+from osdu_ingest.platform.transport import Transport, no_answer
+from osdu_ingest.reading.sources import Source
+
+_INSTRUCTIONS = Operation("dataset", "instructions", "GET")
+_CHUNK_BYTES = 2**20
+
+
+class _Delivery(msgspec.Struct, rename="camel"):
+    retrieval_properties: dict[str, Any]
+
+
+class _Instructions(msgspec.Struct):
+    datasets: list[_Delivery]
+
+
+def url_source(url: str, transport: Transport, retries: Retries) -> Source:
+    parts = urlsplit(url)
+    name = f"{parts.scheme}://{parts.netloc.rpartition('@')[2]}{parts.path}"
+    return Source(name, lambda: _download(url, transport, retries))
+
+
+def dataset_source(dataset_id: str, client: Client) -> Source:
+    def read() -> bytes:
+        try:
+            reply = client.call(_INSTRUCTIONS, f"/retrievalInstructions?{urlencode({'id': dataset_id})}", _Instructions)
+        except Refusal as refusal:
+            if refusal.status in (400, 404):
+                raise OSError(str(refusal).rstrip(".")) from None
+            raise
+        url = reply.datasets[0].retrieval_properties.get("signedUrl") if reply.datasets else None
+        if not isinstance(url, str):
+            raise OSError("the Dataset service has no file for this id")
+        client.on_secret(url)
+        return _download(url, client.transport, client.retries)
+
+    return Source(dataset_id, read)
+
+
+def _download(url: str, transport: Transport, retries: Retries) -> bytes:
+    who = "The file's server"
+
+    def attempt() -> bytes:
+        with transport.send(who, requests.Request("GET", url), download=True) as response:
+            try:
+                return join_within_limit(response.iter_content(_CHUNK_BYTES))
+            except requests.RequestException as error:
+                raise no_answer(who, url, error) from None
+
+    try:
+        with _queries_kept_from_log():
+            return retries.run("download", attempt)
+    except Refusal as refusal:
+        raise OSError(f"its server answered {refusal.status}") from None
+
+
+@contextmanager
+def _queries_kept_from_log() -> Iterator[None]:
+    def redact(record: logging.LogRecord) -> bool:
+        record.msg, record.args = re.sub(r"\?\S+", "?***", record.getMessage()), ()
+        return True
+
+    logger = logging.getLogger("urllib3.connectionpool")  # logs each request line at DEBUG
+    logger.addFilter(redact)
+    try:
+        yield
+    finally:
+        logger.removeFilter(redact)

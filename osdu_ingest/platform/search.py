@@ -1,0 +1,42 @@
+"""The Search service."""
+
+from collections.abc import Sequence
+
+import msgspec
+
+from osdu_ingest.errors import Refusal
+from osdu_ingest.jsontext import encode
+from osdu_ingest.platform.client import Client, Operation
+from osdu_ingest.platform.gate import Gate
+from osdu_ingest.platform.retries import PersistentServerError
+
+MAX_IDS_PER_QUERY = 900  # of 1,024 clauses, less room for the service's own ACL filters
+_IDS_THAT_ALWAYS_FIT = 100
+
+
+class _Hit(msgspec.Struct):
+    id: str
+    version: int = 0
+
+
+class _Reply(msgspec.Struct):
+    results: list[_Hit]
+
+
+class Search:
+    def __init__(self, client: Client) -> None:
+        self._client = client
+        self._query = Operation("search", "query", "POST", Gate(client.settings.concurrency))
+
+    def latest_versions(self, ids: Sequence[str]) -> dict[str, int]:
+        """The indexed version of those ids that Search finds. An id's form rules out anything to escape."""
+        query = "id:({})".format(" OR ".join(f'"{record_id}"' for record_id in ids))
+        body = encode({"kind": "*:*:*:*", "query": query, "returnedFields": ["id", "version"], "limit": len(ids)})
+        maybe_too_many = len(ids) > _IDS_THAT_ALWAYS_FIT
+        try:
+            reply = self._client.call(self._query, "/query", _Reply, body, len(ids), can_split=maybe_too_many)
+        except (Refusal, PersistentServerError) as error:
+            if isinstance(error, Refusal) and (error.status not in (400, 413) or len(ids) == 1):
+                raise
+            return self.latest_versions(ids[: len(ids) // 2]) | self.latest_versions(ids[len(ids) // 2 :])
+        return {hit.id: hit.version for hit in reply.results}

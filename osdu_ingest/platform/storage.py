@@ -1,0 +1,119 @@
+"""The Storage service."""
+
+import time
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from typing import Any
+from urllib.parse import quote
+
+import msgspec
+
+from osdu_ingest.errors import Refusal, TransientError
+from osdu_ingest.jsontext import encode
+from osdu_ingest.platform.client import Client, Operation
+from osdu_ingest.platform.gate import Gate
+
+MAX_IDS_PER_READ = 100
+
+
+class StoredRecord(msgspec.Struct, gc=False):
+    id: str
+    version: int
+    kind: str = ""
+    acl: Any = None
+    legal: Any = None
+    data: Any = None
+    meta: Any = None
+    ancestry: Any = None
+    tags: Any = None
+
+
+@dataclass
+class Holdings:
+    """What Storage holds of some ids. An id in neither collection is absent or deleted."""
+
+    records: dict[str, StoredRecord] = field(default_factory=dict)
+    hidden: set[str] = field(default_factory=set)  # stored, but not for the caller to view
+
+
+class _ReadReply(msgspec.Struct, rename="camel"):
+    records: list[StoredRecord] | None
+    invalid_records: list[str] | None = None
+
+
+class _WriteReply(msgspec.Struct, rename="camel"):
+    record_id_versions: list[str] | None
+
+
+class _VersionsReply(msgspec.Struct):
+    versions: list[int]
+
+
+class Storage:
+    def __init__(self, client: Client) -> None:
+        self._client = client
+        self.readers = 2 * client.settings.concurrency
+        self.write_gate = Gate(client.settings.concurrency, opens_gradually=True)
+        read_gate = Gate(self.readers)
+        self._write = Operation("storage", "write", "PUT", self.write_gate)
+        self._read = Operation("storage", "read", "POST", read_gate)
+        self._get = Operation("storage", "get", "GET", read_gate)
+
+    def attempt_write(self, ids: Sequence[str], texts: Sequence[bytes]) -> dict[str, int]:
+        """One try, as only the caller can tell what is left to write after a failure. Gives each id's new version."""
+        reply = self._client.attempt(self._write, "/records", _WriteReply, b"[%b]" % b",".join(texts), len(ids))
+        pairs = (entry.rpartition(":") for entry in reply.record_id_versions or ())
+        versions = {record_id: int(version) for record_id, _, version in pairs if version.isdecimal()}
+        if not all(record_id in versions for record_id in ids):
+            raise TransientError("Storage did not confirm every record of a write.")
+        return versions
+
+    def read(self, ids: Sequence[str], with_data: bool = True) -> Holdings:
+        """The latest version of each id, for any number of ids."""
+        holdings = Holdings()
+        for start in range(0, len(ids), MAX_IDS_PER_READ):
+            self._read_into(holdings, ids[start : start + MAX_IDS_PER_READ], with_data)
+        return holdings
+
+    def fetch_into(self, holdings: Holdings, record_id: str) -> None:
+        """Read one record, exactly: unlike a batch read, this rounds no integer and tells why it gives nothing."""
+        try:
+            path = f"/records/{quote(record_id, safe=':')}"
+            holdings.records[record_id] = self._client.call(self._get, path, StoredRecord, records=1)
+        except Refusal as refusal:
+            if not refusal.from_service or refusal.status not in (400, 403, 404):
+                raise
+            if refusal.status == 403:
+                holdings.hidden.add(record_id)
+
+    def versions(self, record_id: str) -> list[int]:
+        """All versions of a record that is known to be stored."""
+        path = f"/records/versions/{quote(record_id, safe=':')}"
+        try:
+            return self._client.call(self._get, path, _VersionsReply, records=1).versions
+        except Refusal as refusal:
+            if refusal.from_service and refusal.status == 404:
+                return []
+            raise
+
+    def _read_into(self, holdings: Holdings, ids: Sequence[str], with_data: bool) -> None:
+        # An attribute that no record has makes Storage leave all data out.
+        body = {"records": ids} if with_data else {"records": ids, "attributes": ["data.OsduIngestWantsNoData"]}
+        started = time.monotonic()
+        try:
+            reply = self._client.call(self._read, "/query/records", _ReadReply, encode(body), len(ids))
+        except Refusal as refusal:
+            if refusal.status != 413 or len(ids) == 1:
+                raise
+            self._read_into(holdings, ids[: len(ids) // 2], with_data)
+            self._read_into(holdings, ids[len(ids) // 2 :], with_data)
+            return
+        half_a_read = min((time.monotonic() - started) / 2, 1)
+        self.write_gate.opening_pause = min(self.write_gate.opening_pause or half_a_read, half_a_read)
+        found = {record.id: record for record in reply.records or ()}
+        absent = set(reply.invalid_records or ())
+        for record_id in ids:
+            if record_id in found:
+                holdings.records[record_id] = found[record_id]
+            elif record_id not in absent:
+                self.fetch_into(holdings, record_id)

@@ -1,0 +1,98 @@
+"""One HTTP exchange, with each way in which it can fail sorted into transient or refused."""
+
+import re
+import threading
+from typing import Any, TypeVar
+from urllib.parse import urlsplit
+
+import msgspec
+import requests
+from requests.adapters import HTTPAdapter
+
+from osdu_ingest.errors import PlatformError, Refusal, TransientError
+
+Reply = TypeVar("Reply")
+
+_CONNECT_SECONDS = 10
+_TRANSIENT_STATUSES = (408, 429)
+
+
+class Transport:
+    def __init__(self, timeout_seconds: float, connections: int = 10) -> None:
+        self._timeout = (min(_CONNECT_SECONDS, timeout_seconds), timeout_seconds)
+        self._session = requests.Session()
+        for scheme in ("http://", "https://"):
+            self._session.mount(scheme, HTTPAdapter(pool_maxsize=connections))
+        self._environments: dict[str, Any] = {}
+        self._lock = threading.Lock()
+
+    def close(self) -> None:
+        self._session.close()
+
+    def send(self, who: str, request: requests.Request, download: bool = False) -> requests.Response:
+        """A 2xx response. Only a download follows redirects, as it carries no credentials."""
+        # Prepared outside the session, so that neither .netrc nor cookies can replace our own headers.
+        request.headers = {**self._session.headers, **request.headers}
+        try:
+            options = self._environment(request.url) | {"stream": download, "allow_redirects": download}
+            response = self._session.send(request.prepare(), timeout=self._timeout, **options)
+            if response.status_code >= 300:
+                raise _failure(who, response)
+        except requests.RequestException as error:
+            raise no_answer(who, request.url, error) from None
+        return response
+
+    def _environment(self, url: str) -> dict[str, Any]:
+        # Proxies and certificates, looked up once: requests would scan the environment on every call.
+        origin = "://".join(urlsplit(url)[:2])
+        with self._lock:
+            if origin not in self._environments:
+                self._environments[origin] = self._session.merge_environment_settings(origin, {}, None, None, None)
+        return dict(self._environments[origin])
+
+
+def parse(who: str, response: requests.Response, shape: type[Reply]) -> Reply:
+    try:
+        return msgspec.json.decode(response.content, type=shape)
+    except (ValueError, RecursionError):
+        content_type = response.headers.get("Content-Type", "no content type")
+        raise TransientError(
+            f"{who} answered {response.status_code} with something else than its JSON ({content_type})."
+        ) from None
+
+
+def no_answer(who: str, url: str, error: requests.RequestException) -> PlatformError:
+    # The library's own text quotes the URL, which may be signed.
+    where = f"{who} at {urlsplit(url).hostname}"
+    if isinstance(error, requests.exceptions.SSLError) and "CERTIFICATE_VERIFY_FAILED" in str(error):
+        return PlatformError(f"{where} has a certificate that is not trusted; set REQUESTS_CA_BUNDLE.")
+    if isinstance(error, requests.Timeout):
+        return TransientError(f"{where} did not answer in time.")
+    return TransientError(f"{where} could not be reached, or the connection broke.")
+
+
+def _failure(who: str, response: requests.Response) -> PlatformError:
+    status = response.status_code
+    try:
+        body = msgspec.json.decode(response.content, type=dict[str, Any])
+    except (ValueError, RecursionError):
+        body = {}
+    if isinstance(body.get("error"), dict):
+        body = body["error"]
+    reason, message = (
+        _without_secrets(next((str(body[key]) for key in keys if body.get(key)), ""), response.request)
+        for keys in (("reason", "title", "error"), ("message", "detail", "error_description"))
+    )
+    said = ": ".join(filter(None, (reason, message[:500]))).rstrip(".")
+    description = f"{who} answered {status}{f' ({said})' if said else ''}."
+    if status >= 500 or status in _TRANSIENT_STATUSES:
+        retry_after = response.headers.get("Retry-After", "")
+        return TransientError(description, status, float(retry_after) if retry_after.isdecimal() else 0)
+    return Refusal(description, status, reason, message, from_service="code" in body)
+
+
+def _without_secrets(text: str, request: requests.PreparedRequest) -> str:
+    """Servers have been known to quote the request."""
+    if token := str(request.headers.get("Authorization", "")).partition(" ")[2]:
+        text = re.sub(rf"(?<!\w){re.escape(token)}(?!\w)", "***", text)
+    return re.sub(r"\?[\w.-]+=\S+", "?***", text)

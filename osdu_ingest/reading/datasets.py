@@ -1,0 +1,50 @@
+"""The rules on datasets that no schema can express."""
+
+from collections.abc import Iterator
+from typing import Any
+
+from osdu_ingest.findings import Code, Finding
+from osdu_ingest.ids import is_reference, split_reference
+from osdu_ingest.jsontext import pointer
+from osdu_ingest.references import Record
+
+
+def dataset_findings(kind: str, record: Record) -> Iterator[Finding]:
+    data = record.get("data")
+    properties = _member(data, "DatasetProperties")
+    if ":dataset--File." in kind:
+        if not _is_filled(_member(properties, "FileSourceInfo", "FileSource")):
+            path = "/data/DatasetProperties/FileSourceInfo/FileSource"
+            yield Finding(Code.INVALID_DATASET, path, "A file dataset needs a FileSource.", "no file")
+    elif ":dataset--FileCollection." in kind:
+        files = [_member(info, "FileSource") for info in _items(properties, "FileSourceInfos")]
+        paths = [_member(properties, key) for key in ("FileCollectionPath", "IndexFilePath")]
+        if not any(map(_is_filled, paths)) and not (files and all(map(_is_filled, files))):
+            message = "A file collection needs a FileCollectionPath, an IndexFilePath or a FileSource for each file."
+            yield Finding(Code.INVALID_DATASET, "/data/DatasetProperties", message, "no file")
+    elif ":work-product-component--" in kind and (artefacts := _items(data, "Artefacts")):
+        datasets = set(map(_referred_id, _items(data, "Datasets"))) - {None}
+        for position, artefact in enumerate(artefacts):
+            resource = _member(artefact, "ResourceID")
+            if _referred_id(resource) in datasets:
+                path, message = pointer("data", "Artefacts", position, "ResourceID"), f"{resource} is in Datasets too."
+                yield Finding(Code.INVALID_DATASET, path, message, "both dataset and artefact")
+
+
+def _member(value: Any, *keys: str) -> Any:
+    for key in keys:
+        value = value.get(key) if isinstance(value, dict) else None
+    return value
+
+
+def _items(value: Any, key: str) -> list[Any]:
+    items = _member(value, key)
+    return items if isinstance(items, list) else []
+
+
+def _is_filled(value: Any) -> bool:
+    return isinstance(value, str) and bool(value.strip())
+
+
+def _referred_id(value: Any) -> str | None:
+    return split_reference(value)[0] if isinstance(value, str) and is_reference(value) else None

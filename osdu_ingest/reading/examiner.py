@@ -1,0 +1,134 @@
+"""Judges drafts by their form and their schema, and turns them into entries of the load."""
+
+import json
+import re
+from collections.abc import Iterable
+
+from osdu_ingest.errors import PlatformError
+from osdu_ingest.findings import Finding
+from osdu_ingest.ids import KIND, SURROGATE_PREFIX
+from osdu_ingest.load import Entry, Load, Outcome
+from osdu_ingest.meter import Meter, Step
+from osdu_ingest.reading.datasets import dataset_findings
+from osdu_ingest.reading.drafts import Draft
+from osdu_ingest.reading.form import FormCheck
+from osdu_ingest.reading.placeholders import leftover_placeholders
+from osdu_ingest.references import Record, find_references, parent_references, parents, with_parent_versions
+from osdu_ingest.schemas.catalog import Catalog
+from osdu_ingest.work import PartWriter, Sharer
+
+# Drafts wait here for their schemas to arrive. Larger would hide more latency and cost memory.
+_WINDOW_BYTES = 2 * 2**20
+
+
+class Examiner:
+    def __init__(
+        self, part: PartWriter, catalog: Catalog | None, partition: str | None, whitelist: list[str], meter: Meter
+    ) -> None:
+        self.load = Load()
+        self._part, self._catalog, self._meter = part, catalog, meter
+        self._form = FormCheck(partition)
+        self._whitelist = [re.compile(pattern) for pattern in whitelist]
+        self._share = Sharer()
+        self._filling: dict[str, list[tuple[int, Record]]] = {}
+        self._waiting: dict[str, list[tuple[int, Record]]] = {}
+        self._filled_bytes = 0
+
+    def add(self, draft: Draft) -> None:
+        record, index = draft.record, len(self.load.entries)
+        record_id, kind = record.get("id"), record.get("kind")
+        entry = Entry(
+            record_id if type(record_id) is str and not record_id.startswith(SURROGATE_PREFIX) else "",
+            kind if type(kind) is str else "",
+            draft.section,
+            draft.position,
+            self._part.append(draft.text),
+            len(draft.text),
+            surrogate_key=draft.surrogate_key,
+        )
+        self.load.entries.append(entry)
+        self.load.state.outcomes.append(Outcome.PENDING)
+        findings = self._examine(index, entry, draft) if draft.examinable else draft.findings
+        if findings:
+            self.load.reject(index, findings)
+        self._share.entry(entry)
+        self._filled_bytes += entry.size
+        if self._filled_bytes > _WINDOW_BYTES:
+            self._advance()
+
+    def retract(self, first: int) -> None:
+        """Take back the records from index `first` on, whose file turned out to be faulty."""
+        state = self.load.state
+        for index in range(first, len(self.load.entries)):
+            state.findings.pop(index, None)
+        del self.load.entries[first:], state.outcomes[first:]
+        for queue in (*self._filling.values(), *self._waiting.values()):
+            while queue and queue[-1][0] >= first:
+                queue.pop()
+
+    def finish(self) -> Load:
+        self._advance()
+        self._advance()
+        return self.load
+
+    def _examine(self, index: int, entry: Entry, draft: Draft) -> list[Finding]:
+        record, kind, findings = draft.record, entry.kind, draft.findings
+        if b"{{" in draft.text:
+            findings += leftover_placeholders(record)
+        if faults := self._form.findings(record):
+            findings += _elsewhere(findings, faults)
+        if ":reference-data--" not in kind:
+            findings += dataset_findings(kind, record)
+        if not findings:
+            references = find_references(record)
+            entry.references = self._not_whitelisted(references, record) if self._whitelist else tuple(references)
+            entry.legal_tags = tuple((record.get("legal") or {}).get("legaltags") or ())
+        if "ancestry" in record and parents(record):
+            entry.open_parents = tuple({parent[:-1]: None for parent in parent_references(record) if parent[-1] == ":"})
+            record = with_parent_versions(record, lambda _: 1)
+        if (queue := self._filling.get(kind)) is None and self._catalog and KIND.fullmatch(kind):
+            self._catalog.request(kind)
+            queue = self._filling[kind] = []
+        if queue is not None:
+            queue.append((index, record))
+        return findings
+
+    def _not_whitelisted(self, references: Iterable[str], record: Record) -> tuple[str, ...]:
+        text = json.dumps(record)
+        unchecked = {match["value"] for pattern in self._whitelist for match in pattern.finditer(text)}
+        # Storage itself insists on parents.
+        kept = set(parent_references(record))
+        return tuple(
+            reference
+            for reference in references
+            if reference in kept or unchecked.isdisjoint((reference, reference.rpartition(":")[0]))
+        )
+
+    def _advance(self) -> None:
+        due, self._waiting, self._filling, self._filled_bytes = self._waiting, self._filling, {}, 0
+        with self._meter.step(Step.VALIDATE):
+            for kind, queue in due.items():
+                if self._catalog and queue:
+                    self._validate(self._catalog, kind, queue)
+
+    def _validate(self, catalog: Catalog, kind: str, queue: list[tuple[int, Record]]) -> None:
+        try:
+            results = catalog.findings(kind, [record for _, record in queue])
+        except PlatformError as error:
+            # Reading goes on without schemas, so that the report can still count every record.
+            self.load.state.outage, self._catalog = str(error), None
+            return
+        for (index, _), findings in zip(queue, results, strict=True):
+            if findings:
+                self.load.reject(index, _elsewhere(self.load.state.findings.get(index, []), findings))
+
+
+def _elsewhere(known: list[Finding], new: list[Finding]) -> list[Finding]:
+    """The new findings that do not merely repeat, in other words, one at the same place."""
+    places = [f"{finding.path}/" for finding in known]
+    return [
+        finding
+        for finding in new
+        if not any(place.startswith(f"{finding.path}/") or f"{finding.path}/".startswith(place) for place in places)
+        or not finding.path
+    ]

@@ -1,0 +1,144 @@
+"""Turns what the user names (files, folders, sequence files, URLs) into the files of a load."""
+
+import json
+from collections.abc import Callable, Iterable, Iterator
+from dataclasses import dataclass
+from functools import partial
+from pathlib import Path, PurePosixPath
+
+import msgspec
+
+from osdu_ingest.errors import UsageError
+from osdu_ingest.jsontext import to_utf8
+from osdu_ingest.limits import MAX_FILE_BYTES, FileTooLarge, join_within_limit
+from osdu_ingest.locations import is_local, locate
+
+
+@dataclass(frozen=True)
+class Source:
+    name: str  # as findings cite it; never holds a secret
+    read: Callable[[], bytes]  # raises OSError for a fault of this file, PlatformError for an outage
+    size: int = 0
+    in_folder: bool = False  # then JSON without records is ignored rather than rejected
+    ignored_because: str = ""
+
+    @classmethod
+    def of_value(cls, name: str, value: object) -> "Source":
+        """For JSON that is already parsed. The standard library keeps a NaN, to be refused, where others write null."""
+        content = json.dumps(value, separators=(",", ":")).encode()
+        return cls(name, lambda: content, len(content))
+
+
+class _SequenceItem(msgspec.Struct):
+    file_name: str = msgspec.field(name="FileName")
+
+
+def find_sources(
+    locations: Iterable[str | Path | Source], download: Callable[[str], Source] | None = None, root: Path | None = None
+) -> list[Source]:
+    """Each file once, in the order named; a folder's files by name.
+
+    With `root`, locations are relative to it, so are the sources' names, and nothing outside it is read.
+    """
+    finder = _Finder(root)
+    sources: list[Source] = []
+    for location in locations:
+        if isinstance(location, Source):
+            sources.append(location)
+        elif download and isinstance(location, str) and location.startswith(("http://", "https://")):
+            sources.append(download(location))
+        else:
+            sources += finder.named(_under(root, str(location)) if root else locate(location))
+    return sources
+
+
+class _Finder:
+    def __init__(self, root: Path | None) -> None:
+        self._root = root
+        self._seen: set[str] = set()
+
+    def named(self, path: Path) -> Iterator[Source]:
+        if path.is_dir():
+            yield from self._folder(path)
+        elif not path.exists():
+            raise UsageError(f"{self._name(path)} does not exist.")
+        elif (listed := _sequence(path)) is not None:
+            for file_name in listed:
+                yield from self._file(self._listed(path, file_name))
+        else:
+            yield from self._file(path)
+
+    def _folder(self, folder: Path) -> Iterator[Source]:
+        if not self._is_new(folder):
+            return
+        try:
+            paths = sorted(folder.iterdir(), key=str)
+        except OSError as error:
+            yield Source(self._name(folder), partial(_raise, error))
+            return
+        for path in paths:
+            if path.name.startswith("."):
+                yield Source(self._name(path), bytes, ignored_because="hidden")
+            elif path.is_dir():
+                yield from self._folder(path)
+            elif path.suffix.lower() != ".json":
+                yield Source(self._name(path), bytes, ignored_because="not a .json file")
+            else:
+                yield from self._file(path, in_folder=True)
+
+    def _file(self, path: Path, in_folder: bool = False) -> Iterator[Source]:
+        if self._is_new(path):
+            size = path.stat().st_size if path.exists() else 0
+            yield Source(self._name(path), partial(_read, path), size, in_folder)
+
+    def _listed(self, sequence: Path, file_name: str) -> Path:
+        """OSDU's own sequence files give paths from the top of their repository, so try each folder upwards."""
+        relative = file_name.replace("\\", "/")
+        start = sequence.absolute() if is_local(sequence) and not self._root else sequence
+        folders = [folder for folder in start.parents if not self._root or self._is_inside(folder)]
+        found = next((folder / relative for folder in folders if (folder / relative).exists()), None)
+        return found or sequence.parent / relative
+
+    def _is_new(self, path: Path) -> bool:
+        if self._root and not self._is_inside(path):
+            raise UsageError(f"{self._name(path)} leads outside the landing root.")
+        identity = str(path.resolve())
+        new = identity not in self._seen
+        self._seen.add(identity)
+        return new
+
+    def _is_inside(self, path: Path) -> bool:
+        assert self._root
+        return f"{path.resolve()}/".startswith(f"{str(self._root.resolve()).rstrip('/')}/")
+
+    def _name(self, path: Path) -> str:
+        name = str(path).removeprefix(f"{str(self._root).rstrip('/')}/") if self._root else str(path)
+        return name.encode(errors="replace").decode()
+
+
+def _under(root: Path, name: str) -> Path:
+    relative = PurePosixPath(name)
+    if relative.is_absolute() or ".." in relative.parts or "://" in name:
+        raise UsageError(f"{name!r} is not a path under the landing root.")
+    return root.joinpath(*relative.parts)
+
+
+def _read(path: Path) -> bytes:
+    size = path.stat().st_size
+    if size > MAX_FILE_BYTES:
+        raise FileTooLarge
+    with path.open("rb") as file:
+        return file.read() if size else join_within_limit(iter(partial(file.read, 2**20), b""))  # a pipe has no size
+
+
+def _sequence(path: Path) -> list[str] | None:
+    if "sequence" not in path.name.lower():
+        return None
+    try:
+        return [item.file_name for item in msgspec.json.decode(to_utf8(_read(path)), type=list[_SequenceItem])]
+    except (OSError, ValueError, RecursionError):
+        return None
+
+
+def _raise(error: OSError) -> bytes:
+    raise error

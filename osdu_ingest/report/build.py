@@ -1,0 +1,76 @@
+"""Makes the report from a load, whichever stage it has reached."""
+
+from osdu_ingest.load import Load, Outcome
+from osdu_ingest.report.causes import group_by_cause
+from osdu_ingest.report.model import (
+    Change,
+    DerivedId,
+    IgnoredFile,
+    Overridden,
+    RejectedFile,
+    RejectedRecord,
+    Report,
+    Status,
+)
+from osdu_ingest.report.timing import summarise_timing
+
+
+def build_report(load: Load) -> Report:
+    entries, state = load.entries, load.state
+    rejected = list(load.having(Outcome.REJECTED))
+    causes, positions = group_by_cause(load, rejected)
+    ids: dict[str, list[str]] = {}
+    for entry, outcome in zip(entries, state.outcomes, strict=True):
+        if outcome is not Outcome.REJECTED:
+            ids.setdefault(outcome, []).append(entry.id)
+    report = Report(
+        status=_status(load),
+        counts=load.counts(),
+        dry_run=state.dry_run,
+        outage=state.outage,
+        causes=causes,
+        rejected=[
+            RejectedRecord(
+                id=entries[index].id or entries[index].surrogate_key or None,
+                kind=entries[index].kind or None,
+                source=entries[index].source,
+                findings=state.findings[index],
+                surrogate_key=entries[index].surrogate_key or None,
+                causes=positions[index],
+            )
+            for index in rejected
+        ],
+        rejected_files=[
+            RejectedFile(source=note.source, findings=[note.finding]) for note in state.files if note.finding
+        ],
+        ignored_files=[
+            IgnoredFile(source=note.source, reason=note.ignored_because) for note in state.files if not note.finding
+        ],
+        derived_ids=[
+            DerivedId(source=entry.source, surrogate_key=entry.surrogate_key or None, id=entry.id)
+            for entry in entries
+            if entry.surrogate_key is not None and entry.id
+        ],
+        changes=[
+            Change(id=entries[index].id, source=entries[index].source, paths=paths)
+            for index, paths in sorted(state.changes.items())
+            if state.outcomes[index] is Outcome.UPDATED
+        ],
+        overridden=[
+            Overridden(id=entries[loser].id, source=entries[loser].source, winner=entries[winner].source)
+            for loser, winner in state.overridden.items()
+        ],
+        timing=summarise_timing(state.measures),
+    )
+    # Set afterwards, since validating would copy what may be a million ids.
+    report.ids = {str(outcome): its_ids for outcome, its_ids in ids.items()}
+    return report
+
+
+def _status(load: Load) -> Status:
+    state = load.state
+    if state.outage or Outcome.PENDING in state.outcomes:
+        return "unfinished"
+    if not state.files_read:
+        return "no-input"
+    return "rejections" if state.findings or any(note.finding for note in state.files) else "complete"

@@ -1,0 +1,91 @@
+"""Groups rejections by their root cause."""
+
+from dataclasses import dataclass, field
+
+from osdu_ingest.findings import ADVICE, Code, Finding
+from osdu_ingest.ids import type_name
+from osdu_ingest.load import Load
+from osdu_ingest.report.model import Cause, Example
+from osdu_ingest.wording import counted
+
+_EXAMPLES = 3
+
+_PHRASES = {
+    Code.LIMIT_EXCEEDED: "past a limit",
+    Code.UNKNOWN_SECTION: "outside the manifest's sections",
+    Code.UNRESOLVED_PLACEHOLDER: "with a placeholder left",
+    Code.INVALID_RECORD: "in a form that Storage does not keep",
+    Code.INVALID_ID: "with an invalid id",
+    Code.INVALID_KIND: "with an invalid kind",
+    Code.INVALID_ACL: "with an invalid ACL",
+    Code.INVALID_LEGAL: "with an invalid legal block",
+    Code.INVALID_ANCESTRY: "with invalid ancestry",
+    Code.INVALID_DATASET: "with an invalid dataset",
+    Code.UNKNOWN_KIND: "of an unknown kind",
+    Code.UNUSABLE_SCHEMA: "whose schema is unusable",
+    Code.SCHEMA_VIOLATION: "in breach of the schema",
+    Code.CONFLICTING_DUPLICATE: "with the id of a different record",
+    Code.UNKNOWN_SURROGATE_KEY: "with an unknown surrogate key",
+    Code.REJECTED_REFERENCE: "with a surrogate key of a rejected record",
+    Code.NO_ACCESS: "for which you lack a right",
+    Code.STORAGE_REFUSED: "refused by Storage",
+}
+
+
+@dataclass
+class _Group:
+    code: Code
+    topic: str
+    members: list[int] = field(default_factory=list)
+    dependants: int = 0
+    missing_ids: set[str] = field(default_factory=set)
+    examples: list[Example] = field(default_factory=list)
+
+    def as_cause(self) -> Cause:
+        records = counted(len(self.members), "record")
+        if self.code is Code.MISSING_REFERENCE:
+            verb = "waits" if len(self.members) == 1 else "wait"
+            title = f"{records} {verb} on {counted(len(self.missing_ids), f'missing {self.topic} id')}"
+        else:
+            title = f"{records} {_PHRASES[self.code]}" + (f": {self.topic}" if self.topic else "")
+        return Cause(
+            code=self.code,
+            title=title,
+            records=len(self.members),
+            dependants=self.dependants,
+            missing_ids=sorted(self.missing_ids),
+            examples=self.examples,
+            remedy=ADVICE[self.code].remedy,
+        )
+
+
+def group_by_cause(load: Load, rejected: list[int]) -> tuple[list[Cause], dict[int, list[int]]]:
+    """The causes, the largest first, and for each rejected record the positions of its own."""
+    groups: dict[tuple[Code, str], _Group] = {}
+    for index in rejected:
+        root = load.state.blame.get(index, index)
+        for finding in load.state.findings[root]:
+            key = finding.code, _topic(finding)
+            group = groups.get(key) or groups.setdefault(key, _Group(*key))
+            if finding.code is Code.MISSING_REFERENCE:
+                group.missing_ids.add(finding.subject)
+            if group.members[-1:] == [index]:
+                continue
+            group.members.append(index)
+            if root != index:
+                group.dependants += 1
+            elif len(group.examples) < _EXAMPLES:
+                entry = load.entries[index]
+                group.examples.append(Example(id=entry.id or None, source=entry.source, finding=finding))
+    ranked = sorted(groups.values(), key=lambda group: -len(group.members))
+    positions: dict[int, list[int]] = {index: [] for index in rejected}
+    for position, group in enumerate(ranked):
+        for index in group.members:
+            positions[index].append(position)
+    return [group.as_cause() for group in ranked], positions
+
+
+def _topic(finding: Finding) -> str:
+    if finding.code is Code.MISSING_REFERENCE:
+        return type_name(finding.subject)
+    return finding.subject

@@ -1,0 +1,160 @@
+"""The report. Users keep these, so a field may be added but never changed or removed."""
+
+from pathlib import Path
+from typing import Literal, Self
+
+import pydantic_core
+from pydantic import BaseModel, ConfigDict, Field, ValidationError
+
+from osdu_ingest.errors import UsageError
+from osdu_ingest.findings import Code, Finding
+from osdu_ingest.jsontext import to_utf8
+
+Status = Literal["complete", "rejections", "no-input", "unfinished"]
+Limiter = Literal["input", "cpu", "work-folder", "schema", "search", "legal", "storage", "storage-throttled"]
+
+_EXIT_CODES: dict[Status, int] = {"complete": 0, "rejections": 1, "no-input": 2, "unfinished": 3}
+
+
+class _Part(BaseModel):
+    model_config = ConfigDict(defer_build=True)
+
+
+class RejectedRecord(_Part):
+    id: str | None
+    kind: str | None
+    source: str
+    findings: list[Finding]
+    surrogate_key: str | None = None
+    causes: list[int] = Field([], description="Positions in the report's `causes`.")
+
+
+class RejectedFile(_Part):
+    source: str
+    findings: list[Finding]
+
+
+class IgnoredFile(_Part):
+    source: str
+    reason: str
+
+
+class Example(_Part):
+    id: str | None
+    source: str
+    finding: Finding
+
+
+class Cause(_Part):
+    """Rejections that one kind of correction would cure. A record with several causes counts under each."""
+
+    code: Code
+    title: str
+    records: int
+    dependants: int = Field(description="Those of the records that are rejected only through another record.")
+    missing_ids: list[str]
+    examples: list[Example]
+    remedy: str
+
+
+class DerivedId(_Part):
+    source: str
+    surrogate_key: str | None
+    id: str
+
+
+class Change(_Part):
+    id: str
+    source: str
+    paths: list[str]
+
+
+class Overridden(_Part):
+    id: str
+    source: str
+    winner: str
+
+
+class StepTiming(_Part):
+    name: str
+    seconds: float
+    share: float = Field(description="Of the time of all stages, from 0 to 1.")
+
+
+class StageTiming(StepTiming):
+    start: float = Field(description="Seconds after the first stage began.")
+    cpu_seconds: float
+    steps: list[StepTiming]
+
+
+class ServiceTiming(_Part):
+    calls: int
+    retries: int
+    throttled: int
+    operations: dict[str, int]
+    p50_seconds: float
+    p95_seconds: float
+    p99_seconds: float
+
+
+class Request(_Part):
+    service: str
+    operation: str
+    start: float
+    seconds: float
+    status: int = Field(description="0 when no reply came.")
+    records: int
+
+
+class Verdict(_Part):
+    limited_by: Limiter
+    text: str
+    advice: str
+
+
+class Timing(_Part):
+    seconds: float
+    stages: list[StageTiming]
+    services: dict[str, ServiceTiming]
+    writes: list[Request]
+    slowest: list[Request]
+    verdict: Verdict
+
+
+class Report(_Part):
+    format: Literal[1] = 1
+    status: Status
+    counts: dict[str, int] = Field(description="Records by outcome. They add up to the records read.")
+    dry_run: bool = False
+    outage: str | None = None
+    causes: list[Cause] = []
+    rejected: list[RejectedRecord] = []
+    rejected_files: list[RejectedFile] = []
+    ignored_files: list[IgnoredFile] = []
+    ids: dict[str, list[str]] = Field({}, description="The ids of all other records, by outcome.")
+    derived_ids: list[DerivedId] = []
+    changes: list[Change] = Field([], description="In a dry run, up to 20 paths that each update would change.")
+    overridden: list[Overridden] = Field([], description="Duplicates whose differing content lost to another copy.")
+    timing: Timing
+
+    @property
+    def ok(self) -> bool:
+        return self.status == "complete"
+
+    @property
+    def exit_code(self) -> int:
+        return _EXIT_CODES[self.status]
+
+    def to_json(self) -> bytes:
+        return pydantic_core.to_json(self, indent=1)
+
+    @classmethod
+    def read(cls, path: Path) -> Self:
+        try:
+            return cls.model_validate_json(to_utf8(path.read_bytes()))
+        except ValidationError as error:
+            fault = error.errors()[0]
+            where = "/".join(map(str, fault["loc"]))
+            raise UsageError(f"{path} is no report that this version can read: {where} {fault['msg']}") from None
+        except (OSError, ValueError) as error:
+            raise UsageError(f"{path} cannot be read: {error}") from None

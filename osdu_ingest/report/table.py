@@ -1,0 +1,49 @@
+"""The report as CSV: a row for each finding, and one for each record that has none."""
+
+import csv
+import io
+import re
+from collections.abc import Iterator
+
+from osdu_ingest.report.model import Report
+
+_HEADER = ("outcome", "id", "kind", "source", "code", "path", "message", "hint")
+_FORMULA_STARTS = ("=", "+", "-", "@", "\uff1d", "\uff0b", "\uff0d", "\uff20")
+
+
+def render_csv(report: Report) -> str:
+    # The byte order mark makes Excel read UTF-8.
+    text = io.StringIO()
+    text.write("\ufeff")
+    writer = csv.writer(text)
+    writer.writerow(_HEADER)
+    writer.writerows([_as_text(cell or "") for cell in row] for row in _rows(report))
+    return text.getvalue()
+
+
+def _rows(report: Report) -> Iterator[tuple[str | None, ...]]:
+    for file in report.rejected_files:
+        for finding in file.findings:
+            yield "rejected file", "", "", file.source, finding.code, "", finding.message, finding.hint
+    for record in report.rejected:
+        for finding in record.findings:
+            yield (
+                "rejected",
+                record.id,
+                record.kind,
+                record.source,
+                finding.code,
+                finding.path,
+                finding.message,
+                finding.hint,
+            )
+    changed = {change.id: " ".join(change.paths) for change in report.changes}
+    for outcome, ids in report.ids.items():
+        for record_id in ids:
+            yield outcome, record_id, "", "", "", changed.get(record_id) if outcome == "updated" else "", "", ""
+
+
+def _as_text(cell: str) -> str:
+    # A spreadsheet may also start a cell after a separator or a line break inside this one.
+    pieces = re.split(r"(?<=[;\t\r\n])", cell)
+    return "".join(f"'{piece}" if piece.lstrip(' "').startswith(_FORMULA_STARTS) else piece for piece in pieces)

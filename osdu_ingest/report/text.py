@@ -1,0 +1,84 @@
+"""The report as a summary for a terminal or a log. Its first screen says what matters."""
+
+from collections.abc import Iterator, Sequence
+
+from click import style, unstyle
+
+from osdu_ingest.report.model import Cause, Report, Timing
+from osdu_ingest.wording import counted, printable
+
+_CAUSES_LISTED = 15
+_CAUSES_EXPLAINED = 6
+_ITEMS_LISTED = 10
+_COLOURS = {"complete": "green", "rejections": "yellow", "no-input": "red", "unfinished": "red"}
+
+
+def headline(report: Report) -> str:
+    """One line, such as `12 records: 9 created, 3 rejected.`"""
+    counts = ", ".join(f"{count:,} {outcome}" for outcome, count in report.counts.items() if count)
+    line = counted(sum(report.counts.values()), "record") + (f": {counts}." if counts else ".")
+    if report.rejected_files:
+        line += f" {counted(len(report.rejected_files), 'file')} rejected."
+    if report.status == "no-input":
+        line = f"No readable input. {line}"
+    return f"Dry run, nothing written. {line}" if report.dry_run else line
+
+
+def render_text(report: Report, colour: bool = False, timing_in_full: bool = False) -> str:
+    sections = [
+        [style(headline(report), fg=_COLOURS[report.status], bold=True), *_unfinished(report)],
+        _section("Why records were rejected", [printable(cause.title) for cause in report.causes], _CAUSES_LISTED),
+        _section(
+            "Rejected files",
+            [printable(f"{file.source}: {file.findings[0].message}") for file in report.rejected_files],
+        ),
+        *(list(_explanation(cause)) for cause in report.causes[:_CAUSES_EXPLAINED]),
+        _section(
+            "Updates would change", [printable(f"{change.id}: {', '.join(change.paths)}") for change in report.changes]
+        ),
+        _section(
+            "Overridden by another copy", [printable(f"{copy.source} by {copy.winner}") for copy in report.overridden]
+        ),
+        _section("Ignored", [printable(f"{file.source} ({file.reason})") for file in report.ignored_files], 3),
+        list(_timing(report.timing, timing_in_full)),
+    ]
+    text = "\n\n".join("\n".join(lines) for lines in sections if lines)
+    return text if colour else unstyle(text)
+
+
+def _unfinished(report: Report) -> Iterator[str]:
+    if report.outage:
+        yield printable(report.outage)
+    if report.status == "unfinished":
+        yield "The load is unfinished. Running it again stores the rest and rewrites nothing."
+
+
+def _section(title: str, lines: Sequence[str], most: int = _ITEMS_LISTED) -> list[str]:
+    more = [f"and {len(lines) - most:,} more, in the full report"] if len(lines) > most else []
+    return [style(title, bold=True), *(f"  {line}" for line in [*lines[:most], *more])] if lines else []
+
+
+def _explanation(cause: Cause) -> Iterator[str]:
+    through = f" ({cause.dependants:,} of them through another record)" if cause.dependants else ""
+    yield f"{style(printable(cause.title), bold=True)}{through} [{cause.code}]"
+    for example in cause.examples[:1]:
+        yield printable(f"  In    {example.source}")
+        yield printable(f"  At    {example.finding.path or '/'}" + (f" of {example.id}" if example.id else ""))
+        yield printable(f"  Why   {example.finding.message}")
+        if example.finding.hint:
+            yield printable(f"  Hint  {example.finding.hint}")
+    yield f"  Fix   {cause.remedy}"
+
+
+def _timing(timing: Timing, in_full: bool) -> Iterator[str]:
+    stages: dict[str, float] = {}
+    for stage in timing.stages:
+        stages[stage.name] = stages.get(stage.name, 0) + stage.seconds
+    yield "Time: " + ", ".join(f"{name} {seconds:.1f} s" for name, seconds in stages.items()) + "."
+    if in_full:
+        for stage in timing.stages:
+            yield from (f"  {stage.name}: {step.name} {step.seconds:.2f} s ({step.share:.0%})" for step in stage.steps)
+        for name, service in timing.services.items():
+            latency = f"p50 {service.p50_seconds} s, p95 {service.p95_seconds} s, p99 {service.p99_seconds} s"
+            yield f"  {name}: {counted(service.calls, 'call')}, {service.retries:,} retried, {latency}"
+    yield f"{timing.verdict.text} {timing.verdict.advice}"

@@ -1,0 +1,115 @@
+"""jsonschema's verdict on a value, put as findings that name the path, the value and the rule."""
+
+import re
+from collections.abc import Iterator
+from typing import Any
+
+from jsonschema import Draft7Validator, FormatChecker, ValidationError
+from referencing import Registry
+
+from osdu_ingest.findings import Code, Finding
+from osdu_ingest.ids import is_typed_id
+from osdu_ingest.jsontext import excerpt, pointer
+from osdu_ingest.schemas.formats import EXAMPLES, FORMATS, is_date_time
+from osdu_ingest.schemas.patterns import as_written
+
+
+def _format_checker() -> FormatChecker:
+    checker = FormatChecker(formats=())
+    for name, is_valid in FORMATS.items():
+        checker.checks(name)(lambda value, is_valid=is_valid: not isinstance(value, str) or is_valid(value))  # type: ignore[misc]
+    return checker
+
+
+_FORMAT_CHECKER = _format_checker()
+
+
+class Authority:
+    def __init__(self, schema: Any) -> None:
+        # An empty registry cannot fetch anything.
+        self._validator = Draft7Validator(schema, format_checker=_FORMAT_CHECKER, registry=Registry())
+
+    def findings(self, value: Any, key: str | None) -> Iterator[Finding]:
+        seen = set()
+        for error in self._validator.iter_errors(value):
+            for finding in _explain(error, [key] if key else []):
+                if finding not in seen:
+                    seen.add(finding)
+                    yield finding
+
+
+def _explain(error: ValidationError, prefix: list[str]) -> Iterator[Finding]:
+    steps: list[Any] = [*prefix, *error.absolute_path]
+    rule, value = error.validator, error.instance
+    demand: Any = error.validator_value
+    if error.context:
+        for nearer in _nearest_alternative(error.context):
+            yield from _explain(nearer, prefix)
+    elif rule == "required":
+        yield from (
+            _finding([*steps, name], "required", f"{excerpt(name)} is required but missing.")
+            for name in demand
+            if name not in value
+        )
+    elif rule == "additionalProperties":
+        for name in _unlisted(value, error.schema):
+            yield _finding([*steps, name], "additionalProperties", f"The key {excerpt(name)} is not allowed here.")
+    else:
+        yield _finding(
+            steps, str(rule or "false"), f"{excerpt(value)} {_breach(rule, demand)}.", _hint(rule, demand, value)
+        )
+
+
+def _finding(steps: list[Any], rule: str, message: str, hint: str | None = None) -> Finding:
+    subject = f"{rule} at {pointer(*('*' if isinstance(step, int) else step for step in steps)) or '/'}"
+    return Finding(Code.SCHEMA_VIOLATION, pointer(*steps), message, subject, hint)
+
+
+def _nearest_alternative(errors: list[ValidationError]) -> list[ValidationError]:
+    """The errors of the branch that was probably meant: its type and `const` fit, and little else fails."""
+    branches: dict[Any, list[ValidationError]] = {}
+    for error in errors:
+        branches.setdefault(error.relative_schema_path[0] if error.relative_schema_path else None, []).append(error)
+
+    def distance(branch: list[ValidationError]) -> tuple[bool, bool, int]:
+        wrong_type = any(error.validator == "type" and not error.relative_path for error in branch)
+        return wrong_type, any(error.validator in ("const", "enum") for error in branch), len(branch)
+
+    return min(branches.values(), key=distance)
+
+
+def _unlisted(value: Any, schema: Any) -> list[str]:
+    patterns = schema.get("patternProperties", {})
+    return [
+        key for key in value if key not in schema.get("properties", {}) and not any(re.search(p, key) for p in patterns)
+    ]
+
+
+def _breach(rule: Any, demand: Any) -> str:
+    match rule:
+        case "type":
+            return f"is not of type {' or '.join(demand) if isinstance(demand, list) else demand}"
+        case "pattern":
+            return f"does not match the pattern {as_written(demand)}"
+        case "format":
+            return f"is not in the format {demand}, such as {EXAMPLES[demand]}"
+        case "oneOf":
+            return "fits more than one alternative of a oneOf"
+        case None:
+            return "is not allowed here"
+    return f"breaks the rule {rule}: {excerpt(demand, 300)}"
+
+
+def _hint(rule: Any, demand: Any, value: Any) -> str | None:
+    if value is None:
+        return "Leave the key out rather than set it to null."
+    if rule == "pattern" and is_typed_id(value) and re.search(demand, f"{value}:"):
+        return f"A reference ends in a colon: {value}:"
+    if rule == "format" and demand == "date-time":
+        if is_date_time(f"{value}Z"):
+            return f"It lacks a time zone; for UTC write {value}Z"
+        if is_date_time(f"{value}T00:00:00Z"):
+            return f"It lacks a time; for midnight UTC write {value}T00:00:00Z"
+    if rule == "type" and demand == "string" and isinstance(value, int | float):
+        return f'Put it in quotes: "{excerpt(value)}"'
+    return None

@@ -1,0 +1,141 @@
+"""What a user can set: how to reach the platform, and how to treat a load."""
+
+import os
+import re
+from typing import Annotated, Any, Literal, Self
+from urllib.parse import urlsplit
+
+from pydantic import AfterValidator, BaseModel, ConfigDict, Field, SecretStr, ValidationError, model_validator
+
+from osdu_ingest.errors import UsageError
+
+Service = Literal["storage", "search", "schema", "legal", "workflow", "dataset"]
+
+RETRY_SECONDS = 120
+TIMEOUT_SECONDS = 120  # a full batch takes a real Storage about 25 s
+
+_BASE_PATHS = {
+    "storage": "/api/storage/v2",
+    "search": "/api/search/v2",
+    "schema": "/api/schema-service/v1",
+    "legal": "/api/legal/v1",
+    "workflow": "/api/workflow/v1",
+    "dataset": "/api/dataset/v1",
+}
+
+
+def _web_address(url: str) -> str:
+    parts = urlsplit(url.strip())
+    if parts.scheme not in ("http", "https") or not parts.hostname or parts.port == 0 or parts.username:
+        raise ValueError("must look like https://host, without a user or password")
+    return url.strip().rstrip("/")
+
+
+def _whitelist_pattern(pattern: str) -> str:
+    try:
+        groups = re.compile(pattern).groupindex
+    except re.error as error:
+        raise ValueError(f"{pattern!r} is no regular expression: {error}") from None
+    if "value" not in groups:
+        raise ValueError(f"{pattern!r} has no group (?P<value>...)")
+    return pattern
+
+
+def _bare_token(token: SecretStr) -> SecretStr:
+    bare = token.get_secret_value().strip().removeprefix("Bearer ")
+    if not re.fullmatch(r"[!-~]+", bare):
+        raise ValueError("must be one word of printable ASCII")
+    return SecretStr(bare)
+
+
+Url = Annotated[str, AfterValidator(_web_address)]
+Partition = Annotated[str, Field(pattern=r"^[A-Za-z0-9_.-]+$")]
+HeaderText = Annotated[str, Field(pattern=r"^[!-~]([ -~]*[!-~])?$")]
+
+
+class Settings(BaseModel):
+    model_config = ConfigDict(frozen=True, extra="forbid", hide_input_in_errors=True, defer_build=True)
+
+    @classmethod
+    def of(cls, **values: Any) -> Self:
+        """Build from loose values, where None means unset. Raises UsageError with each fault on a line."""
+        try:
+            return cls(**{name: value for name, value in values.items() if value is not None})
+        except ValidationError as error:
+            faults = (f"{'.'.join(map(str, fault['loc'])) or 'settings'}: {fault['msg']}" for fault in error.errors())
+            raise UsageError("\n".join(faults).replace("Value error, ", "")) from None
+
+
+class LoadOptions(Settings):
+    """How records are read and treated."""
+
+    variables: dict[str, str] = Field({}, description="Values of {{NAME}} placeholders.")
+    owners: list[str] = Field([], description="Fills an empty acl.owners.")
+    viewers: list[str] = Field([], description="Fills an empty acl.viewers.")
+    legal_tags: list[str] = Field([], description="Fills an empty legal.legaltags.")
+    countries: list[str] = Field([], description="Fills an empty legal.otherRelevantDataCountries.")
+    overwrite: bool = Field(False, description="Lets those four replace what a record already has.")
+    from_partition: Partition | None = Field(None, description="Moves ids and references from this partition.")
+    on_conflict: Literal["reject", "first", "last"] = Field(
+        "reject", description="Which copy wins when one id stands twice with different content."
+    )
+    reference_whitelist: list[Annotated[str, AfterValidator(_whitelist_pattern)]] = Field(
+        [], description="Regular expressions on a record's JSON; each `value` group is a reference left unchecked."
+    )
+    dry_run: bool = Field(False, description="Predicts the outcomes and writes nothing.")
+
+
+class AuthSettings(Settings):
+    """One of: a static token, OAuth2 client credentials, or a cloud workload identity."""
+
+    token: Annotated[SecretStr, AfterValidator(_bare_token)] | None = None
+    token_url: Url | None = None
+    client_id: str | None = None
+    client_secret: SecretStr | None = None
+    client_auth: Literal["form", "basic"] = "form"
+    scope: str | None = None
+    token_field: Literal["access_token", "id_token"] = "access_token"
+    identity: Literal["azure", "google"] | None = None
+
+    @model_validator(mode="after")
+    def _one_way_in(self) -> Self:
+        if [self.token, self.token_url, self.identity].count(None) != 2:
+            raise ValueError("give exactly one of a token (OSDU_TOKEN), a token URL with a client, or an identity")
+        if self.token_url and not (self.client_id and self.client_secret):
+            raise ValueError("a token URL needs a client id and a client secret")
+        if not self.scope and (self.identity == "azure" or (self.identity and self.token_field == "id_token")):
+            raise ValueError("this identity needs a scope: APP_ID/.default for Azure, the audience for Google")
+        return self
+
+
+class PlatformSettings(Settings):
+    url: Url
+    partition: Partition
+    auth: AuthSettings
+    service_urls: dict[Service, Url] = {}  # for services that are not at their standard path
+    concurrency: int = Field(8, ge=1, le=64)  # writes in flight at most; reads get twice as many
+    batch_size: int = Field(500, ge=1, le=500)
+    retry_seconds: float = Field(RETRY_SECONDS, ge=0)  # counted from a call's first failure
+    timeout_seconds: float = Field(TIMEOUT_SECONDS, gt=0)
+    on_behalf_of: HeaderText | None = None
+    correlation_id: HeaderText | None = None
+
+    @classmethod
+    def from_environment(cls, **overrides: Any) -> Self:
+        """Read OSDU_URL, OSDU_PARTITION, and OSDU_<FIELD> for each field of AuthSettings."""
+        values = {name: from_environment(name) for name in ("url", "partition")}
+        values |= {name: value for name, value in overrides.items() if value is not None}
+        for name, example in ("url", "https://osdu.example.com"), ("partition", "opendes"):
+            if not values[name]:
+                raise UsageError(f"No {name} is set: give --{name} or set OSDU_{name.upper()}, such as {example}.")
+        auth = values.pop("auth", None) or AuthSettings.of(
+            **{n: from_environment(n) for n in AuthSettings.model_fields}
+        )
+        return cls.of(**values, auth=auth)
+
+    def url_of(self, service: Service) -> str:
+        return self.service_urls.get(service) or self.url + _BASE_PATHS[service]
+
+
+def from_environment(name: str) -> str | None:
+    return os.environ.get(f"OSDU_{name.upper()}") or None

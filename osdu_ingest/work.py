@@ -1,0 +1,181 @@
+"""The work folder, through which one stage hands a load to the next.
+
+Validation writes a *part*: the records' text and their entries, named by the digest of both. The later
+stages' files are named by the digest of the parts that they were made from, so files from an attempt
+with other input are never picked up.
+"""
+
+import hashlib
+import threading
+from collections.abc import Sequence
+from pathlib import Path
+from typing import IO, Any, Literal, TypeVar
+
+import msgspec
+
+from osdu_ingest.errors import UsageError
+from osdu_ingest.jsontext import encode
+from osdu_ingest.load import Entry, Load, State
+from osdu_ingest.locations import Spool, locate, open_locally, write_atomically
+
+Stage = Literal["validated", "checked", "saved"]
+Shared = TypeVar("Shared")
+
+_FORMAT = b"osdu-ingest work files 1"
+_ENTRIES_PER_LINE = 5000
+_READ_THROUGH_GAP = 32 * 1024
+
+
+class WorkFolder:
+    def __init__(self, location: str | Path) -> None:
+        self.path = locate(location)
+
+    def read(self, parts: Sequence[str], after: Stage) -> Load:
+        """The load as a stage left it."""
+        load = Load(list(parts))
+        for number, part in enumerate(parts):
+            if after == "validated":
+                _append_state(load.state, self._read_state(_state_name([part], after)))
+            load.entries += self._read_entries(part, number)
+        if after != "validated":
+            load.state = self._read_state(_state_name(parts, after))
+        return load
+
+    def read_latest(self, parts: Sequence[str]) -> Load:
+        """The load as the furthest stage that ran left it."""
+        stages: list[Stage] = ["saved", "checked"]
+        return self.read(parts, next((s for s in stages if (self.path / _state_name(parts, s)).exists()), "validated"))
+
+    def write(self, load: Load, stage: Stage) -> None:
+        with write_atomically(self.path / _state_name(load.parts, stage)) as file:
+            file.write(encode(load.state))
+
+    def forget(self, parts: Sequence[str], *stages: Stage) -> None:
+        for stage in stages:
+            if (path := self.path / _state_name(parts, stage)).exists():
+                path.unlink()
+
+    def open(self, name: str) -> IO[bytes]:
+        try:
+            return open_locally(self.path / name)
+        except FileNotFoundError:
+            raise UsageError(
+                f"The work folder {self.path} lacks {name}. If tasks run on separate machines, give them one shared "
+                "work folder. If the files have expired or the input has changed, run the earlier tasks again."
+            ) from None
+
+    def _read_state(self, name: str) -> State:
+        with self.open(name) as file:
+            return msgspec.json.decode(file.read(), type=State)
+
+    def _read_entries(self, part: str, number: int) -> list[Entry]:
+        entries, share = [], Sharer()
+        with self.open(f"{part}.entries.jsonl") as lines:
+            for line in lines:
+                for entry in msgspec.json.decode(line, type=list[Entry]):
+                    entry.part = number
+                    entries.append(share.entry(entry))
+        return entries
+
+
+class Sharer(dict[Any, Any]):
+    """Makes equal values one object. Kinds, places and references repeat, and would else fill the memory."""
+
+    def __missing__(self, value: Shared) -> Shared:
+        self[value] = value
+        return value
+
+    def entry(self, entry: Entry) -> Entry:
+        entry.kind, entry.section, entry.legal_tags = self[entry.kind], self[entry.section], self[entry.legal_tags]
+        entry.references = tuple(map(self.__getitem__, entry.references))
+        return entry
+
+
+class PartWriter(Spool):
+    def __init__(self, work: WorkFolder) -> None:
+        super().__init__(work.path)
+        self._work = work
+        self._digest = hashlib.sha256(_FORMAT)
+        self._size = 0
+
+    def append(self, text: bytes) -> int:
+        """Keep a record's text, and return its offset."""
+        offset = self._size
+        self._size += self.file.write(text) + self.file.write(b"\n")
+        self._digest.update(text)
+        return offset
+
+    def finish(self, load: Load) -> str:
+        """Publish the part, and return its name."""
+        with Spool(self._work.path) as index:
+            for start in range(0, len(load.entries), _ENTRIES_PER_LINE):
+                line = encode(load.entries[start : start + _ENTRIES_PER_LINE])
+                self._digest.update(line)
+                index.file.writelines([line, b"\n"])
+            self._digest.update(encode(msgspec.structs.replace(load.state, measures=[])))
+            part = self._digest.hexdigest()[:32]
+            self.publish(f"{part}.records.jsonl")
+            index.publish(f"{part}.entries.jsonl")
+        return part
+
+
+class RecordTexts:
+    """Reads records' text back by index, from any thread."""
+
+    def __init__(self, work: WorkFolder, load: Load) -> None:
+        self._work, self._load = work, load
+        self._files: dict[int, IO[bytes]] = {}
+        self._lock = threading.Lock()
+
+    def __enter__(self) -> "RecordTexts":
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        with self._lock:
+            for file in self._files.values():
+                file.close()
+
+    def one(self, index: int) -> bytes:
+        entry = self._load.entries[index]
+        return self._read(entry.part, entry.offset, entry.size)
+
+    def many(self, indexes: Sequence[int]) -> dict[int, bytes]:
+        # Neighbours are read together: each system call gives up the GIL, and winning it back is slow.
+        entries = self._load.entries
+        runs: list[list[int]] = []
+        part = end = -1
+        for index in sorted(indexes):
+            entry = entries[index]
+            if entry.part != part or entry.offset - end > _READ_THROUGH_GAP:
+                runs.append([])
+            runs[-1].append(index)
+            part, end = entry.part, entry.offset + entry.size
+        texts = {}
+        for run in runs:
+            first, last = entries[run[0]], entries[run[-1]]
+            block = self._read(first.part, first.offset, last.offset + last.size - first.offset)
+            for index in run:
+                start = entries[index].offset - first.offset
+                texts[index] = block[start : start + entries[index].size]
+        return texts
+
+    def _read(self, part: int, offset: int, size: int) -> bytes:
+        with self._lock:
+            if part not in self._files:
+                self._files[part] = self._work.open(f"{self._load.parts[part]}.records.jsonl")
+            self._files[part].seek(offset)
+            return self._files[part].read(size)
+
+
+def _state_name(parts: Sequence[str], stage: Stage) -> str:
+    return f"{hashlib.sha256(encode(parts)).hexdigest()[:32]}.{stage}.json"
+
+
+def _append_state(whole: State, part: State) -> None:
+    whole.findings |= {len(whole.outcomes) + index: findings for index, findings in part.findings.items()}
+    whole.outcomes += part.outcomes
+    whole.files += part.files
+    whole.files_read += part.files_read
+    whole.measures += part.measures
+    whole.dry_run = part.dry_run
+    whole.outage = whole.outage or part.outage

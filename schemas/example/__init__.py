@@ -1,0 +1,1 @@
+"""The sample kinds, under the authority `example`."""
