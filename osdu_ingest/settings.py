@@ -69,20 +69,21 @@ class Settings(BaseModel):
 class LoadOptions(Settings):
     """How records are read and treated."""
 
-    variables: dict[str, str] = Field({}, description="Values of {{NAME}} placeholders.")
-    owners: list[str] = Field([], description="Fills an empty acl.owners.")
-    viewers: list[str] = Field([], description="Fills an empty acl.viewers.")
-    legal_tags: list[str] = Field([], description="Fills an empty legal.legaltags.")
-    countries: list[str] = Field([], description="Fills an empty legal.otherRelevantDataCountries.")
-    overwrite: bool = Field(False, description="Lets those four replace what a record already has.")
-    from_partition: Partition | None = Field(None, description="Moves ids and references from this partition.")
+    variables: dict[str, str] = Field(default={}, description="Values of {{NAME}} placeholders.")
+    owners: list[str] = Field(default=[], description="Fills an empty acl.owners.")
+    viewers: list[str] = Field(default=[], description="Fills an empty acl.viewers.")
+    legal_tags: list[str] = Field(default=[], description="Fills an empty legal.legaltags.")
+    countries: list[str] = Field(default=[], description="Fills an empty legal.otherRelevantDataCountries.")
+    overwrite: bool = Field(default=False, description="Lets those four replace what a record already has.")
+    from_partition: Partition | None = Field(default=None, description="Moves ids and references from this partition.")
     on_conflict: Literal["reject", "first", "last"] = Field(
-        "reject", description="Which copy wins when one id stands twice with different content."
+        default="reject", description="Which copy wins when one id stands twice with different content."
     )
     reference_whitelist: list[Annotated[str, AfterValidator(_whitelist_pattern)]] = Field(
-        [], description="Regular expressions on a record's JSON; each `value` group is a reference left unchecked."
+        default=[],
+        description="Regular expressions on a record's JSON; each `value` group is a reference left unchecked.",
     )
-    dry_run: bool = Field(False, description="Predicts the outcomes and writes nothing.")
+    dry_run: bool = Field(default=False, description="Predicts the outcomes and writes nothing.")
 
 
 class AuthSettings(Settings):
@@ -113,10 +114,10 @@ class PlatformSettings(Settings):
     partition: Partition
     auth: AuthSettings
     service_urls: dict[Service, Url] = {}  # for services that are not at their standard path
-    concurrency: int = Field(8, ge=1, le=64)  # writes in flight at most; reads get twice as many
-    batch_size: int = Field(500, ge=1, le=500)
-    retry_seconds: float = Field(RETRY_SECONDS, ge=0)  # counted from a call's first failure
-    timeout_seconds: float = Field(TIMEOUT_SECONDS, gt=0)
+    concurrency: int = Field(default=8, ge=1, le=64)  # writes in flight at most; reads get twice as many
+    batch_size: int = Field(default=500, ge=1, le=500)
+    retry_seconds: float = Field(default=RETRY_SECONDS, ge=0)  # counted from a call's first failure
+    timeout_seconds: float = Field(default=TIMEOUT_SECONDS, gt=0)
     on_behalf_of: HeaderText | None = None
     correlation_id: HeaderText | None = None
 

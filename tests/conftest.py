@@ -4,6 +4,8 @@ from pathlib import Path
 
 import pytest
 
+from osdu_ingest.sandbox import Sandbox
+
 
 @pytest.fixture(scope="session")
 def osdu_data(tmp_path_factory):
@@ -18,3 +20,9 @@ def osdu_data(tmp_path_factory):
         elif path.suffix == ".txt":
             (unpacked / path.name).write_bytes(path.read_bytes())
     return unpacked
+
+
+@pytest.fixture
+def sandbox():
+    with Sandbox() as running:
+        yield running

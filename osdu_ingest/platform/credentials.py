@@ -99,7 +99,7 @@ def _google(settings: AuthSettings) -> Grant:
     credentials: Any
     try:
         if settings.token_field == "id_token":
-            credentials = id_token.fetch_id_token_credentials(settings.scope)
+            credentials = id_token.fetch_id_token_credentials(settings.scope)  # type: ignore[no-untyped-call]
         else:
             credentials, _ = google.auth.default(scopes=(settings.scope or _GOOGLE_SCOPES).split())
         credentials.refresh(Request())

@@ -34,7 +34,7 @@ class Transport:
         # Prepared outside the session, so that neither .netrc nor cookies can replace our own headers.
         request.headers = {**self._session.headers, **request.headers}
         try:
-            options = self._environment(request.url) | {"stream": download, "allow_redirects": download}
+            options: dict[str, Any] = self._environment(request.url) | {"stream": download, "allow_redirects": download}
             response = self._session.send(request.prepare(), timeout=self._timeout, **options)
             if response.status_code >= 300:
                 raise _failure(who, response)

@@ -9,9 +9,8 @@ import msgspec
 from msgspec import Raw
 
 from osdu_ingest.jsontext import RepeatedKey, decode, encode, pointer
+from osdu_ingest.sections import DATA_SECTIONS, SECTIONS
 
-_SECTIONS = ("ReferenceData", "MasterData")
-_DATA_SECTIONS = ("Datasets", "WorkProductComponents", "WorkProduct")
 _TRIGGER_KEYS = ("executionContext", "execution_context")
 _MAY_HOLD_RECORDS = re.compile(rb'"(?:data|acl|kind)"\s*:')
 
@@ -51,12 +50,6 @@ def open_document(name: str, text: bytes) -> Document:
     document = Document()
     _read_value(document, f"{name}#", top, Raw(text))
     return document
-
-
-def manifest_of(section: str) -> str:
-    """The place of the manifest that a section belongs to."""
-    suffixes = [pointer(name) for name in _SECTIONS] + [pointer("Data", name) for name in _DATA_SECTIONS]
-    return next((section.removesuffix(suffix) for suffix in suffixes if section.endswith(suffix)), section)
 
 
 def _one_level(text: bytes | Raw) -> Any:
@@ -110,12 +103,12 @@ def _read_container(document: Document, place: str, members: dict[str, Raw]) -> 
         return True
     if not _is_manifest(_header(members)):
         return False
-    slots = [*_sections(place, members, _SECTIONS), *_others(place, members, *_SECTIONS, "Data")]
+    slots = [*_sections(place, members, SECTIONS), *_others(place, members, *SECTIONS, "Data")]
     if "Data" in members:
         data = _one_level(members["Data"])
         if isinstance(data, dict):
-            slots += [*_sections(f"{place}/Data", data, _DATA_SECTIONS)]
-            slots += _others(f"{place}/Data", data, *_DATA_SECTIONS)
+            slots += [*_sections(f"{place}/Data", data, DATA_SECTIONS)]
+            slots += _others(f"{place}/Data", data, *DATA_SECTIONS)
         else:
             slots += _strays(f"{place}/Data", members["Data"])
     document.manifests.append(slots)
@@ -163,7 +156,7 @@ def _is_manifest(members: dict[str, Any]) -> bool:
         return True
     # A record whose `data` is misspelt `Data` must not pass for an empty manifest.
     has_record_kind = isinstance(kind, str) and "--" in kind
-    return not members.keys().isdisjoint(_SECTIONS) or (
+    return not members.keys().isdisjoint(SECTIONS) or (
         "Data" in members and not has_record_kind and "id" not in members
     )
 

@@ -1,23 +1,15 @@
 """Writes records of a load back out as manifests, with placeholders, stamps and derived ids filled in."""
 
-from collections.abc import Iterable
 from pathlib import Path
-from typing import Any
 
 import msgspec
 
 from osdu_ingest.jsontext import decode, encode
 from osdu_ingest.load import Load, Outcome
 from osdu_ingest.locations import write_atomically
-from osdu_ingest.reading.documents import manifest_of
 from osdu_ingest.references import with_parent_versions
+from osdu_ingest.sections import manifest_holding, manifest_of
 from osdu_ingest.work import RecordTexts, WorkFolder
-
-_DATA_SECTIONS = {
-    "work-product": "WorkProduct",
-    "work-product-component": "WorkProductComponents",
-    "dataset": "Datasets",
-}
 
 
 def write_rejected(work: WorkFolder, load: Load, path: Path) -> None:
@@ -48,20 +40,6 @@ def _write(work: WorkFolder, load: Load, indexes: list[int], path: Path) -> None
 
         file.write(b"[\n" * (len(groups) > 1))
         for number, group in enumerate(groups.values() or [[]]):
-            manifest = _manifest((load.entries[index].kind, text_of(index)) for index in group)
+            manifest = manifest_holding((load.entries[index].kind, msgspec.Raw(text_of(index))) for index in group)
             file.writelines([b",\n" * bool(number), msgspec.json.format(encode(manifest))])
         file.write(b"\n]\n" if len(groups) > 1 else b"\n")
-
-
-def _manifest(records: Iterable[tuple[str, bytes]]) -> dict[str, Any]:
-    manifest: dict[str, Any] = {"kind": "osdu:wks:Manifest:1.0.0"}
-    for kind, text in records:
-        group_type = kind.partition("--")[0].rpartition(":")[2]
-        if group_type in _DATA_SECTIONS:
-            section = manifest.setdefault("Data", {}).setdefault(_DATA_SECTIONS[group_type], [])
-        else:
-            section = manifest.setdefault("ReferenceData" if group_type == "reference-data" else "MasterData", [])
-        section.append(msgspec.Raw(text))
-    if len(work_products := manifest.get("Data", {}).get("WorkProduct", [])) == 1:
-        manifest["Data"]["WorkProduct"] = work_products[0]
-    return manifest

@@ -26,7 +26,7 @@ class RejectedRecord(_Part):
     source: str
     findings: list[Finding]
     surrogate_key: str | None = None
-    causes: list[int] = Field([], description="Positions in the report's `causes`.")
+    causes: list[int] = Field(default=[], description="Positions in the report's `causes`.")
 
 
 class RejectedFile(_Part):
@@ -131,10 +131,12 @@ class Report(_Part):
     rejected: list[RejectedRecord] = []
     rejected_files: list[RejectedFile] = []
     ignored_files: list[IgnoredFile] = []
-    ids: dict[str, list[str]] = Field({}, description="The ids of all other records, by outcome.")
+    ids: dict[str, list[str]] = Field(default={}, description="The ids of all other records, by outcome.")
     derived_ids: list[DerivedId] = []
-    changes: list[Change] = Field([], description="In a dry run, up to 20 paths that each update would change.")
-    overridden: list[Overridden] = Field([], description="Duplicates whose differing content lost to another copy.")
+    changes: list[Change] = Field(default=[], description="In a dry run, up to 20 paths that each update would change.")
+    overridden: list[Overridden] = Field(
+        default=[], description="Duplicates whose differing content lost to another copy."
+    )
     timing: Timing
 
     @property

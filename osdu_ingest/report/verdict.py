@@ -35,12 +35,12 @@ _WORDS: dict[Limiter, tuple[str, str]] = {
 
 
 def judge(stages: Sequence[StageMeasures], writes: Sequence[Call]) -> Verdict:
-    seconds: dict[Limiter, float] = defaultdict(float, cpu=0.0)
+    seconds: dict[Limiter, float] = defaultdict(float)
     for stage in stages:
         cpu_bound = stage.cpu_seconds > _CPU_BOUND_SHARE * stage.seconds
         for step, spent in stage.steps.items():
             seconds["cpu" if cpu_bound else _LIMITERS.get(step, "cpu")] += spent
-    limiter = max(seconds, key=lambda name: seconds[name])
+    limiter = max(seconds, key=lambda name: seconds[name], default="cpu")
     share = f"{seconds[limiter]:.1f} s of {sum(seconds.values()):.1f} s"
     if limiter == "storage" and sum(call.status == 429 for call in writes) > _THROTTLED_SHARE * len(writes):
         limiter = "storage-throttled"

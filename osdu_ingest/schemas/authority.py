@@ -17,7 +17,7 @@ from osdu_ingest.schemas.patterns import as_written
 def _format_checker() -> FormatChecker:
     checker = FormatChecker(formats=())
     for name, is_valid in FORMATS.items():
-        checker.checks(name)(lambda value, is_valid=is_valid: not isinstance(value, str) or is_valid(value))  # type: ignore[misc]
+        checker.checks(name)(lambda value, is_valid=is_valid: not isinstance(value, str) or is_valid(value))
     return checker
 
 
@@ -40,7 +40,8 @@ class Authority:
 
 def _explain(error: ValidationError, prefix: list[str]) -> Iterator[Finding]:
     steps: list[Any] = [*prefix, *error.absolute_path]
-    rule, value = error.validator, error.instance
+    rule = error.validator
+    value: Any = error.instance
     demand: Any = error.validator_value
     if error.context:
         for nearer in _nearest_alternative(error.context):

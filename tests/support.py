@@ -1,0 +1,55 @@
+"""Short ways to load records into a sandbox."""
+
+import json
+import os
+import subprocess
+import sys
+from pathlib import Path
+
+from osdu_ingest import AuthSettings, LoadOptions, PlatformSettings, ingest
+
+SAMPLE_SCHEMAS = Path(__file__).parent.parent / "schemas" / "example"
+COMMAND = str(Path(sys.executable).with_name("osdu-ingest"))
+REFERENCE_VALUE_VARIABLES = {
+    "DATA_OWNERS_GROUP": "data.default.owners@opendes.example.com",
+    "DATA_VIEWERS_GROUP": "data.default.viewers@opendes.example.com",
+    "LEGAL_TAG": "opendes-public",
+    "ISO_3166_ALPHA_2_CODE": "NO",
+}
+
+
+def settings_for(sandbox, **settings):
+    defaults = {"auth": AuthSettings(token=sandbox.token), "retry_seconds": 5}
+    return PlatformSettings(url=sandbox.url, partition=sandbox.partition, **defaults | settings)
+
+
+def load(sandbox, *sources, settings=None, **options):
+    return ingest(*sources, settings=settings_for(sandbox, **settings or {}), options=LoadOptions(**options))
+
+
+def environment_for(sandbox):
+    inherited = {name: value for name, value in os.environ.items() if not name.startswith("OSDU_")}
+    if sandbox is None:
+        return inherited
+    return inherited | {"OSDU_URL": sandbox.url, "OSDU_PARTITION": sandbox.partition, "OSDU_TOKEN": sandbox.token}
+
+
+def cli(sandbox, *arguments, **run_options):
+    command = [COMMAND, *map(str, arguments)]
+    return subprocess.run(command, env=environment_for(sandbox), capture_output=True, text=True, **run_options)
+
+
+def write_json(path, value):
+    path.parent.mkdir(parents=True, exist_ok=True)
+    path.write_text(json.dumps(value, indent=1))
+    return path
+
+
+def counts(report):
+    """Those that are not zero."""
+    return {outcome: count for outcome, count in report.counts.items() if count}
+
+
+def codes(report):
+    """The finding codes of each rejected record, by the last part of its id."""
+    return {(each.id or "").rpartition(":")[2]: [finding.code for finding in each.findings] for each in report.rejected}
