@@ -5,6 +5,7 @@ from pathlib import Path
 import pytest
 
 from osdu_ingest.sandbox import Sandbox
+from tests.browser import browser  # noqa: F401
 
 
 @pytest.fixture(scope="session")
