@@ -1,0 +1,44 @@
+"""The report as one HTML file that needs nothing else."""
+
+import base64
+import hashlib
+from importlib.resources import files
+
+from jinja2 import Environment, StrictUndefined
+
+from osdu_ingest.report import page_words
+from osdu_ingest.report.model import Report
+from osdu_ingest.report.page_lists import pack_lists
+from osdu_ingest.report.page_timeline import lay_out
+from osdu_ingest.report.text import headline
+from osdu_ingest.wording import counted, printable
+
+
+def render_html(report: Report) -> str:
+    environment = Environment(autoescape=True, undefined=StrictUndefined, trim_blocks=True, lstrip_blocks=True)
+    environment.filters.update(
+        counted=counted,
+        printable=printable,
+        grouped="{:,}".format,
+        percent="{:.3%}".format,
+        duration=page_words.duration,
+        policy_hash=_policy_hash,
+    )
+    return environment.from_string(_read("page.html")).render(
+        report=report,
+        headline=headline(report),
+        status=page_words.status(report),
+        meanings=page_words.meanings(report),
+        timeline=lay_out(report.timing),
+        lists=pack_lists(report),
+        style=_read("page.css"),
+        script=_read("page.js"),
+    )
+
+
+def _read(name: str) -> str:
+    return files("osdu_ingest.report").joinpath(name).read_text(encoding="utf-8")
+
+
+def _policy_hash(source: str) -> str:
+    return "sha256-" + base64.b64encode(hashlib.sha256(source.encode()).digest()).decode()

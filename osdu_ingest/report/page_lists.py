@@ -1,0 +1,90 @@
+"""The report's long lists, packed for the page's script, which shows a few rows at a time.
+
+A text is a position in `texts`, or such a position and the rest of the text. Rows are arrays.
+"""
+
+from osdu_ingest.findings import ADVICE, Finding
+from osdu_ingest.jsontext import encode
+from osdu_ingest.report.model import Cause, Example, RejectedRecord, Report
+from osdu_ingest.wording import printable
+
+_Row = tuple[object, ...]
+
+
+def pack_lists(report: Report) -> str:
+    """JSON without a `<`, so that nothing in it can end its script element."""
+    pack = _Packer()
+    lists = {
+        "causes": [pack.cause(cause) for cause in report.causes],
+        "rejected": [pack.rejected(record) for record in report.rejected],
+        "ids": [(outcome, [pack.id(each) for each in ids]) for outcome, ids in report.ids.items()],
+        "tables": {
+            "rejected-files": [
+                (pack.source(file.source), pack.text(finding.message), pack.remedy(finding))
+                for file in report.rejected_files
+                for finding in file.findings
+            ],
+            "ignored-files": [(pack.source(file.source), pack.text(file.reason)) for file in report.ignored_files],
+            "changes": [
+                (pack.id(change.id), pack.text(", ".join(change.paths)), pack.source(change.source))
+                for change in report.changes
+            ],
+            "overridden": [
+                (pack.id(copy.id), pack.source(copy.source), pack.source(copy.winner)) for copy in report.overridden
+            ],
+            "derived-ids": [
+                (pack.text(derived.surrogate_key), pack.id(derived.id), pack.source(derived.source))
+                for derived in report.derived_ids
+            ],
+        },
+        "texts": [printable(text) for text in pack.positions],
+    }
+    return encode(lists).decode().replace("<", "\\u003c")
+
+
+class _Packer:
+    def __init__(self) -> None:
+        self.positions: dict[str, int] = {}
+
+    def text(self, text: str | None) -> int:
+        return self.positions.setdefault(text or "", len(self.positions))
+
+    def id(self, record_id: str | None) -> _Row:
+        return self._split_after(":", record_id or "")
+
+    def source(self, source: str) -> _Row:
+        return self._split_after("/", source)
+
+    def remedy(self, finding: Finding) -> int:
+        return self.text(finding.hint or ADVICE[finding.code].remedy)
+
+    def cause(self, cause: Cause) -> _Row:
+        return (
+            self.text(cause.title),
+            cause.code,
+            cause.records,
+            cause.dependants,
+            self.text(cause.remedy),
+            [self._example(example) for example in cause.examples],
+            [self.id(missing) for missing in cause.missing_ids],
+        )
+
+    def rejected(self, record: RejectedRecord) -> _Row:
+        return (
+            self.id(record.id),
+            self.source(record.source),
+            [self._finding(finding) for finding in record.findings],
+            self.text(record.kind),
+            self.text(record.surrogate_key),
+            record.causes,
+        )
+
+    def _example(self, example: Example) -> _Row:
+        return self.id(example.id), self.source(example.source), self._finding(example.finding)
+
+    def _finding(self, finding: Finding) -> _Row:
+        return self.text(finding.code), self.text(finding.path), self.text(finding.message), self.text(finding.hint)
+
+    def _split_after(self, separator: str, text: str) -> _Row:
+        end = text.rfind(separator) + 1
+        return self.text(text[:end]), printable(text[end:])
