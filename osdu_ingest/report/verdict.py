@@ -40,7 +40,7 @@ def judge(stages: Sequence[StageMeasures], writes: Sequence[Call]) -> Verdict:
         cpu_bound = stage.cpu_seconds > _CPU_BOUND_SHARE * stage.seconds
         for step, spent in stage.steps.items():
             seconds["cpu" if cpu_bound else _LIMITERS.get(step, "cpu")] += spent
-    limiter = max(seconds, key=lambda name: seconds[name], default="cpu")
+    limiter: Limiter = max(seconds, key=lambda name: seconds[name]) if seconds else "cpu"
     share = f"{seconds[limiter]:.1f} s of {sum(seconds.values()):.1f} s"
     if limiter == "storage" and sum(call.status == 429 for call in writes) > _THROTTLED_SHARE * len(writes):
         limiter = "storage-throttled"

@@ -29,16 +29,16 @@ class Authority:
         # An empty registry cannot fetch anything.
         self._validator = Draft7Validator(schema, format_checker=_FORMAT_CHECKER, registry=Registry())
 
-    def findings(self, value: Any, key: str | None) -> Iterator[Finding]:
+    def findings(self, value: Any, steps: tuple[str, ...]) -> Iterator[Finding]:
         seen = set()
         for error in self._validator.iter_errors(value):
-            for finding in _explain(error, [key] if key else []):
+            for finding in _explain(error, steps):
                 if finding not in seen:
                     seen.add(finding)
                     yield finding
 
 
-def _explain(error: ValidationError, prefix: list[str]) -> Iterator[Finding]:
+def _explain(error: ValidationError, prefix: tuple[str, ...]) -> Iterator[Finding]:
     steps: list[Any] = [*prefix, *error.absolute_path]
     rule = error.validator
     value: Any = error.instance

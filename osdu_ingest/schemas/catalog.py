@@ -8,8 +8,9 @@ from osdu_ingest.errors import UnusableSchema
 from osdu_ingest.findings import Code, Finding
 from osdu_ingest.meter import Meter, Step
 from osdu_ingest.references import Record
+from osdu_ingest.schemas.check import SharedChecks
 from osdu_ingest.schemas.source import SchemaSource
-from osdu_ingest.schemas.validator import Check, Validator
+from osdu_ingest.schemas.validator import Validator
 from osdu_ingest.threads import Pool
 
 
@@ -18,7 +19,7 @@ class Catalog:
         self._source, self._pool, self._meter = source, pool, meter
         self._fetches: dict[str, Future[dict[str, Any] | Finding]] = {}
         self._validators: dict[str, Validator | Finding] = {}
-        self._shared: dict[bytes, Check] = {}
+        self._shared = SharedChecks()
 
     def request(self, kind: str) -> None:
         if kind not in self._fetches and kind not in self._validators:
@@ -29,7 +30,6 @@ class Catalog:
         validator = self._validator(kind)
         if isinstance(validator, Finding):
             return [[validator]] * len(records)
-        validator.expect(len(records))
         found = []
         for record in records:
             try:

@@ -1,13 +1,12 @@
-"""Reduces a schema to its rules and cuts them into pieces that many kinds share.
+"""Reduces a schema to its rules, one property at a time.
 
 Descriptions, `$id`s and defaults go, and every `$ref` is resolved here, inside the schema, so neither
-validator can be led to a file or a URL. OSDU's kinds are mostly built from the same abstract schemas,
-so a piece compiled once serves hundreds of them.
+validator can be led to a file or a URL.
 """
 
 import hashlib
 import re
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from typing import Any, NamedTuple
 from urllib.parse import unquote
 
@@ -27,57 +26,68 @@ _PLAIN_VALUES = frozenset(
 _RULES = _ONE_SCHEMA | _SCHEMA_LISTS | _PLAIN_VALUES
 _RULES |= {"dependencies", "format", "items", "pattern", "patternProperties", "properties"}
 
-# fastjsonschema reads these differently from jsonschema, so pieces with them are never compiled.
+# fastjsonschema reads these differently from jsonschema, so rules with them are never compiled.
 _DISPUTED = frozenset({"contains", "dependencies", "multipleOf", "propertyNames", "uniqueItems"})
 _SAFE_NAME = re.compile(r"[\w .:@-]+", re.ASCII)  # names end up in generated code
-_OWN_PIECES = ("id", "data")
 _DEFINITIONS = "#/definitions/"
 
 
-class Piece(NamedTuple):
-    key: str | None  # the top-level key whose value it governs; None for the record itself
+class Placed(NamedTuple):
     schema: Any
+    home: str = ""  # points at the embedded schema in which this one stands
+
+
+class Rules(NamedTuple):
+    """A schema that needs nothing outside itself."""
+
+    schema: dict[str, Any]
     compilable: bool
 
 
-def pieces(schema: Any) -> list[Piece]:
-    """A record is valid when it passes all of them."""
-    try:
-        return list(_Reducer(schema).pieces())
-    except (AttributeError, TypeError, RecursionError) as error:
-        raise UnusableSchema(f"it is no valid JSON Schema ({error})") from None
+class Reducer:
+    """Its methods raise UnusableSchema, or whatever a malformed schema makes them."""
 
-
-class _Reducer:
     def __init__(self, root: Any) -> None:
         self._root = root
 
-    def pieces(self) -> Iterator[Piece]:
-        root = self._root
-        own = {} if "$ref" in root else {k: v for k, v in root.get("properties", {}).items() if k in _OWN_PIECES}
-        envelope = {**root, "properties": root["properties"] | dict.fromkeys(own, True)} if own else root
-        yield self._piece(None, envelope)
-        for key, schema in own.items():
-            if isinstance(schema, dict) and "allOf" in schema and "$ref" not in schema:
-                yield from (self._piece(key, member) for member in schema["allOf"])
+    def split(self, demands: Iterable[Placed]) -> tuple[list[Placed], dict[str, list[Placed]]]:
+        """What the schemas demand of an object as a whole, and of each of its properties."""
+        whole: list[Placed] = []
+        by_property: dict[str, list[Placed]] = {}
+        for schema, home in self._flatten(demands):
+            if isinstance(schema, dict):
                 schema = {keyword: value for keyword, value in schema.items() if keyword != "allOf"}
-            if (piece := self._piece(key, schema)).schema != {}:
-                yield piece
+                properties = schema.pop("properties", {})
+                for name, member in properties.items():
+                    by_property.setdefault(name, []).append(Placed(member, home))
+                if "additionalProperties" in schema:
+                    schema["properties"] = dict.fromkeys(properties, True)
+            whole.append(Placed(schema, home))
+        return whole, by_property
 
-    def _piece(self, key: str | None, schema: Any) -> Piece:
+    def rules(self, demands: Iterable[Placed]) -> Rules:
+        """All the demands as one schema."""
         self._definitions: dict[str, Any] = {}
         self._compilable = True
-        reduced = self._reduce(schema, "")
-        if isinstance(reduced, dict) and len(self._definitions) == 1 and reduced.keys() == {"$ref"}:
-            (only,) = self._definitions.values()
-            if "$ref" not in str(only):
-                return Piece(key, only, self._compilable)
-        if self._definitions:
-            reduced = {"allOf": [reduced], "definitions": self._definitions}
-        return Piece(key, reduced, self._compilable)
+        members: list[Any] = []
+        for schema, home in demands:
+            if (reduced := self._reduce(schema, home)) not in members:
+                members.append(reduced)
+        alone = len(members) == 1 and isinstance(members[0], dict) and "$ref" not in members[0]
+        combined = members[0] if alone else {"allOf": members or [True]}
+        return Rules(combined | {"definitions": self._definitions}, self._compilable)
+
+    def _flatten(self, demands: Iterable[Placed]) -> Iterator[Placed]:
+        for schema, home in demands:
+            if isinstance(schema, dict) and "$ref" in schema:
+                place, target = self._resolve(schema["$ref"], home)
+                yield from self._flatten([Placed(target, _home_of(place))])
+                continue
+            yield Placed(schema, home)
+            if isinstance(schema, dict):
+                yield from self._flatten(Placed(member, home) for member in schema.get("allOf", ()))
 
     def _reduce(self, schema: Any, home: str) -> Any:
-        """`home` points at the embedded schema in which this one stands."""
         if isinstance(schema, bool):
             return schema
         if "$ref" in schema:
@@ -112,7 +122,7 @@ class _Reducer:
         name = "d" + hashlib.sha256(place.encode()).hexdigest()[:16]
         if name not in self._definitions:
             self._definitions[name] = True  # lets a schema refer to itself
-            self._definitions[name] = self._reduce(target, "/".join(place.split("/")[:3]))
+            self._definitions[name] = self._reduce(target, _home_of(place))
         return name
 
     def _resolve(self, reference: str, home: str) -> tuple[str, Any]:
@@ -137,3 +147,7 @@ class _Reducer:
             except (LookupError, ValueError, TypeError):
                 return None
         return value
+
+
+def _home_of(place: str) -> str:
+    return "/".join(place.split("/")[:3])

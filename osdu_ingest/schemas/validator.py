@@ -1,93 +1,113 @@
-"""Checks records against one kind's schema. fastjsonschema accepts; jsonschema decides and explains the rest."""
+"""Checks records against one kind's schema.
 
-from collections.abc import Callable
+Compiling a whole OSDU schema costs more than interpreting it for a hundred records, and a load may have
+hundreds of kinds. But records use few of the properties, and kinds share most. So the record and its
+`data` are checked property by property, each compiled on first use and once for all kinds.
+"""
+
 from functools import cached_property
-from itertools import islice
-from typing import TYPE_CHECKING, Any
-
-import fastjsonschema
+from typing import Any
 
 from osdu_ingest.errors import UnusableSchema
 from osdu_ingest.findings import Finding
-from osdu_ingest.jsontext import decode, encode
-from osdu_ingest.limits import MAX_FINDINGS_PER_RECORD
+from osdu_ingest.jsontext import pointer
 from osdu_ingest.references import Record
-from osdu_ingest.schemas.formats import FORMATS
-from osdu_ingest.schemas.rules import Piece, pieces
+from osdu_ingest.schemas.check import Accept, Check, SharedChecks, Steps
+from osdu_ingest.schemas.rules import Placed, Reducer
 
-if TYPE_CHECKING:
-    from osdu_ingest.schemas.authority import Authority
+Shape = tuple[list[Finding], list[tuple[str, Accept]]]  # what an object's keys alone decide: faults, and checks to run
 
-# Compiling a piece costs about as much as interpreting it this many times.
-RECORDS_THAT_REPAY_COMPILING = 30
-
-
-class Check:
-    """One piece of a schema, shared by all kinds that have it."""
-
-    def __init__(self, piece: Piece) -> None:
-        self.key = piece.key
-        self.accept: Callable[[Any], object] | None = None  # raises for a value that it does not accept
-        self._schema, self._compilable = piece.schema, piece.compilable
-        self._expected = 0
-
-    def expect(self, records: int) -> None:
-        self._expected += records
-        if self._compilable and self._expected >= RECORDS_THAT_REPAY_COMPILING:
-            self._compilable = False
-            self.accept = _compile(self._schema)
-
-    def findings(self, value: Any) -> list[Finding]:
-        try:
-            return list(islice(self._authority.findings(value, self.key), MAX_FINDINGS_PER_RECORD))
-        except Exception as error:  # jsonschema raises anything at all when the schema itself is malformed
-            raise UnusableSchema(f"it is no valid JSON Schema ({type(error).__name__})") from None
-
-    @cached_property
-    def _authority(self) -> "Authority":
-        from osdu_ingest.schemas.authority import Authority  # a tenth of a second that a clean load can skip
-
-        return Authority(self._schema)
+_MOST_SHAPES_REMEMBERED = 1000
+_RULES_ON_KEYS_ALONE = frozenset({"type", "required", "minProperties", "maxProperties", "definitions"})
 
 
 class Validator:
-    def __init__(self, schema: Any, shared: dict[bytes, Check]) -> None:
-        """Raises UnusableSchema."""
-        self._checks = [shared.setdefault(encode(piece), Check(piece)) for piece in pieces(schema)]
-
-    def expect(self, records: int) -> None:
-        """Announce records that are about to be checked."""
-        for check in self._checks:
-            check.expect(records)
+    def __init__(self, schema: Any, shared: SharedChecks) -> None:
+        self._schema, self._shared = schema, shared
+        self._sound_access: dict[str, Any] = {}
 
     def findings(self, record: Record) -> list[Finding]:
         """Raises UnusableSchema."""
         found: list[Finding] = []
-        for check in self._checks:
-            if (key := check.key) is None:
-                value: Any = record
-            elif key in record:
-                value = record[key]
-            else:
-                continue
-            if check.accept is not None:
-                try:
-                    check.accept(value)
-                    continue
-                except Exception:  # whatever the cause, the authority has the last word
-                    pass
-            found += check.findings(value)
+        try:
+            self._record.check(record, found)
+            if "data" in record:
+                self._data.check(record["data"], found)
+            # Neighbouring records nearly always share these blocks, whose patterns are costly.
+            for name in ("acl", "legal"):
+                if name in record and (name not in self._sound_access or record[name] != self._sound_access[name]):
+                    found += self._access_findings(name, record[name])
+        except UnusableSchema:
+            raise
+        except Exception as error:  # a malformed schema can make jsonschema, or us, raise anything at all
+            raise UnusableSchema(f"it is no valid JSON Schema ({type(error).__name__})") from None
         return found
 
+    def _access_findings(self, name: str, block: Any) -> list[Finding]:
+        check = self._record.member(name)
+        found = check.findings(block, (name,))
+        # == cannot tell true from 1, so only a block of nothing but text may stand for its equals.
+        if (
+            not found
+            and type(block) is dict
+            and all(type(item) is str for items in block.values() for item in _listed(items))
+        ):
+            self._sound_access[name] = block
+        return found
 
-def _compile(schema: Any) -> Callable[[Any], object] | None:
-    # A copy, since fastjsonschema edits what it is given.
-    definition = {"$schema": "http://json-schema.org/draft-07/schema#", "allOf": [True]}
-    definition |= decode(encode(schema)) if isinstance(schema, dict) else {"allOf": [schema]}
-    try:
-        accept: Callable[[Any], object] = fastjsonschema.compile(
-            definition, formats=FORMATS, use_default=False, detailed_exceptions=b'"const"' in encode(schema)
-        )
-    except Exception:  # it fails on some valid schemas, such as those too deep for Python's compiler
-        return None
-    return accept
+    @cached_property
+    def _record(self) -> "_Object":
+        return _Object(Reducer(self._schema), [Placed(self._schema)], (), self._shared, ("data", "acl", "legal"))
+
+    @cached_property
+    def _data(self) -> "_Object":
+        return _Object(Reducer(self._schema), self._record.demands.get("data", []), ("data",), self._shared)
+
+
+class _Object:
+    def __init__(
+        self, reducer: Reducer, demands: list[Placed], steps: Steps, shared: SharedChecks, skipped: Steps = ()
+    ) -> None:
+        self._reducer, self._steps, self._shared, self._skipped = reducer, steps, shared, skipped
+        whole, self.demands = reducer.split(demands)
+        self._whole = shared.of(reducer.rules(whole))
+        self._keys_decide = all(map(_judges_keys_alone, self._whole.schema.get("allOf", [self._whole.schema])))
+        self._members: dict[str, Check] = {}
+        self._shapes: dict[Steps, Shape] = {}
+
+    def member(self, name: str) -> Check:
+        if name not in self._members:
+            self._members[name] = self._shared.of(self._reducer.rules(self.demands.get(name, ())))
+        return self._members[name]
+
+    def check(self, value: Any, found: list[Finding]) -> None:
+        if type(value) is not dict:
+            found += self._whole.findings(value, self._steps)
+            return
+        faults, members = self._shapes.get(tuple(value)) or self._learn_shape(value)
+        found += faults if self._keys_decide else self._whole.findings(value, self._steps)
+        for name, accept in members:
+            try:
+                accept(value[name])
+            except Exception:  # Check.findings, unrolled: this runs for every property of every record
+                found += self._members[name].explain(value[name], (*self._steps, name))
+
+    def _learn_shape(self, value: dict[str, Any]) -> Shape:
+        names = [name for name in value if name in self.demands and name not in self._skipped]
+        faults = self._whole.findings(value, self._steps) if self._keys_decide else []
+        shape = faults, [(name, self.member(name).accept) for name in names]
+        # A finding on the object itself quotes its values, which the next one of this shape does not share.
+        if len(self._shapes) < _MOST_SHAPES_REMEMBERED and all(fault.path != pointer(*self._steps) for fault in faults):
+            self._shapes[tuple(value)] = shape
+        return shape
+
+
+def _judges_keys_alone(schema: Any) -> bool:
+    if not isinstance(schema, dict):
+        return True
+    closed_or_open = isinstance(schema.get("additionalProperties", True), bool)
+    return closed_or_open and schema.keys() - {"additionalProperties", "properties"} <= _RULES_ON_KEYS_ALONE
+
+
+def _listed(value: Any) -> list[Any]:
+    return value if type(value) is list else [value]
