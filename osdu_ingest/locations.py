@@ -29,6 +29,17 @@ def is_local(path: Path) -> bool:
     return getattr(path, "protocol", "") in ("", "file", "local")
 
 
+def entries_of(folder: Path) -> list[Path]:
+    """Empty if there is no such folder. Any other fault is raised, where an object store's `exists` would hide it."""
+    try:
+        if not is_local(folder):
+            folder.fs.invalidate_cache(folder.path)  # type: ignore[attr-defined]
+            folder.stat()
+        return list(folder.iterdir())
+    except FileNotFoundError:
+        return []
+
+
 def make_private_folder(folder: Path) -> None:
     if is_local(folder) and not folder.is_dir():
         make_private_folder(folder.parent)

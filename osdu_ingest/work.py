@@ -32,19 +32,26 @@ class WorkFolder:
 
     def read(self, parts: Sequence[str], after: Stage) -> Load:
         """The load as a stage left it."""
-        load = Load(list(parts))
+        load = Load(list(parts), state=self.read_state(parts, after))
         for number, part in enumerate(parts):
-            if after == "validated":
-                _append_state(load.state, self._read_state(_state_name([part], after)))
             load.entries += self._read_entries(part, number)
-        if after != "validated":
-            load.state = self._read_state(_state_name(parts, after))
         return load
+
+    def read_state(self, parts: Sequence[str], after: Stage) -> State:
+        if after != "validated":
+            return self._read_state(_state_name(parts, after))
+        state = State()
+        for part in parts:
+            _append_state(state, self._read_state(_state_name([part], after)))
+        return state
+
+    def latest_stage(self, parts: Sequence[str]) -> Stage:
+        stages: list[Stage] = ["saved", "checked"]
+        return next((stage for stage in stages if (self.path / _state_name(parts, stage)).exists()), "validated")
 
     def read_latest(self, parts: Sequence[str]) -> Load:
         """The load as the furthest stage that ran left it."""
-        stages: list[Stage] = ["saved", "checked"]
-        return self.read(parts, next((s for s in stages if (self.path / _state_name(parts, s)).exists()), "validated"))
+        return self.read(parts, self.latest_stage(parts))
 
     def write(self, load: Load, stage: Stage) -> None:
         with write_atomically(self.path / _state_name(load.parts, stage)) as file:

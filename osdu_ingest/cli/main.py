@@ -7,6 +7,7 @@ import sys
 
 import click
 
+from osdu_ingest.cli.demo import demo
 from osdu_ingest.cli.load import run, schemas, validate, verify
 from osdu_ingest.cli.report import report
 from osdu_ingest.cli.sandbox import sandbox
@@ -17,7 +18,8 @@ _INTERRUPTED = 130
 
 
 @click.group(
-    commands=[run, validate, verify, report, schemas, sandbox], context_settings={"help_option_names": ["-h", "--help"]}
+    commands=[demo, run, validate, verify, report, schemas, sandbox],
+    context_settings={"help_option_names": ["-h", "--help"]},
 )
 @click.version_option(package_name="osdu-ingest")
 def cli() -> None:

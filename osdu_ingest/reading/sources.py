@@ -8,7 +8,7 @@ from pathlib import Path, PurePosixPath
 
 import msgspec
 
-from osdu_ingest.errors import UsageError
+from osdu_ingest.errors import PlatformError, UsageError
 from osdu_ingest.jsontext import to_utf8
 from osdu_ingest.limits import MAX_FILE_BYTES, FileTooLarge, join_within_limit
 from osdu_ingest.locations import is_local, locate
@@ -27,6 +27,26 @@ class Source:
         """For JSON that is already parsed. The standard library keeps a NaN, to be refused, where others write null."""
         content = json.dumps(value, separators=(",", ":")).encode()
         return cls(name, lambda: content, len(content))
+
+
+class ListedFile(msgspec.Struct, array_like=True):
+    """A source that was found under a root, in a form that another process can open."""
+
+    name: str
+    size: int
+    in_folder: bool
+    ignored_because: str
+
+    @classmethod
+    def of(cls, source: Source) -> "ListedFile":
+        return cls(source.name, source.size, source.in_folder, source.ignored_because)
+
+    def under(self, root: Path) -> Source:
+        def read() -> bytes:
+            _require_inside(root, root / self.name, self.name)  # a link may have changed since the listing
+            return _read(root / self.name)
+
+        return Source(self.name, read, self.size, self.in_folder, self.ignored_because)
 
 
 class _SequenceItem(msgspec.Struct):
@@ -95,21 +115,17 @@ class _Finder:
         """OSDU's own sequence files give paths from the top of their repository, so try each folder upwards."""
         relative = file_name.replace("\\", "/")
         start = sequence.absolute() if is_local(sequence) and not self._root else sequence
-        folders = [folder for folder in start.parents if not self._root or self._is_inside(folder)]
+        folders = [folder for folder in start.parents if not self._root or _is_inside(self._root, folder)]
         found = next((folder / relative for folder in folders if (folder / relative).exists()), None)
         return found or sequence.parent / relative
 
     def _is_new(self, path: Path) -> bool:
-        if self._root and not self._is_inside(path):
-            raise UsageError(f"{self._name(path)} leads outside the landing root.")
+        if self._root:
+            _require_inside(self._root, path, self._name(path))
         identity = str(path.resolve())
         new = identity not in self._seen
         self._seen.add(identity)
         return new
-
-    def _is_inside(self, path: Path) -> bool:
-        assert self._root
-        return f"{path.resolve()}/".startswith(f"{str(self._root.resolve()).rstrip('/')}/")
 
     def _name(self, path: Path) -> str:
         name = str(path).removeprefix(f"{str(self._root).rstrip('/')}/") if self._root else str(path)
@@ -123,7 +139,27 @@ def _under(root: Path, name: str) -> Path:
     return root.joinpath(*relative.parts)
 
 
+def _is_inside(root: Path, path: Path) -> bool:
+    return f"{path.resolve()}/".startswith(f"{str(root.resolve()).rstrip('/')}/")
+
+
+def _require_inside(root: Path, path: Path, name: str) -> None:
+    if not _is_inside(root, path):
+        raise UsageError(f"{name} leads outside the landing root.")
+
+
 def _read(path: Path) -> bytes:
+    try:
+        return _read_within_limit(path)
+    except (FileNotFoundError, PermissionError, FileTooLarge):
+        raise
+    except Exception as error:  # each store's library has errors of its own
+        if is_local(path):
+            raise
+        raise PlatformError(f"The object store failed while {path.name} was read ({type(error).__name__}).") from None
+
+
+def _read_within_limit(path: Path) -> bytes:
     size = path.stat().st_size
     if size > MAX_FILE_BYTES:
         raise FileTooLarge

@@ -1,0 +1,40 @@
+"""The `[osdu]` section of Airflow's configuration."""
+
+import os
+from pathlib import Path
+from typing import Self, cast
+from urllib.parse import urlsplit
+
+from airflow.providers.common.compat.sdk import conf
+from pydantic import Field
+
+from osdu_ingest.airflow.provider import OPTIONS, SECTION
+from osdu_ingest.locations import locate
+from osdu_ingest.runs import RunFolders
+from osdu_ingest.settings import Settings
+
+
+class Config(Settings):
+    work_folder: str
+    keep_work_days: float = Field(gt=0)
+    landing_root: str
+    allow_rejections: bool
+    xcom_ids: int = Field(ge=0)
+
+    @classmethod
+    def read(cls) -> Self:
+        return cls.of(**{name: conf.get(SECTION, name, fallback=default) for name, (_, default, _) in OPTIONS.items()})
+
+    @property
+    def folders(self) -> RunFolders:
+        home = Path(os.environ.get("AIRFLOW_HOME", "~/airflow")).expanduser()
+        return RunFolders(open_location(self.work_folder) if self.work_folder else home / "osdu-ingest")
+
+
+def open_location(location: str) -> Path:
+    """As everywhere in Airflow, `scheme://conn_id@bucket/path` takes its credentials from that connection."""
+    if "@" not in urlsplit(location).netloc:
+        return locate(location)
+    from airflow.providers.common.compat.sdk import ObjectStoragePath
+
+    return locate(cast(Path, ObjectStoragePath(location)))

@@ -1,0 +1,96 @@
+"""Builds the three DAGs. Nothing here reads a Variable, a connection or a file."""
+
+from collections.abc import Mapping
+from datetime import UTC, datetime, timedelta
+from typing import Any
+
+from airflow.providers.common.compat.sdk import DAG, Param, chain
+
+from osdu_ingest.airflow import form, operators
+from osdu_ingest.airflow.hook import OsduHook
+from osdu_ingest.airflow.links import TAG
+from osdu_ingest.airflow.operators.base import CHECK_TASK_ID, SAVE_TASK_ID, VALIDATE_TASK_ID
+from osdu_ingest.airflow.operators.landing import BYTES_PER_SHARE, MAX_SHARES
+from osdu_ingest.landing.periods import PERIODS, PeriodName
+
+
+def ingest_dag(
+    dag_id: str = "Osdu_ingest",
+    *,
+    by_reference: bool = False,
+    osdu_conn_id: str = OsduHook.default_conn_name,
+    storage_pool: str | None = None,
+    options: Mapping[str, Any] | None = None,
+    **dag_arguments: Any,
+) -> DAG:
+    """A DAG for the Workflow service to trigger. `options` are the trigger's defaults; other keywords go to `DAG`."""
+    where = "a dataset" if by_reference else "the trigger"
+    inputs = form.reference_input() if by_reference else form.inline_input()
+    validate = operators.OsduValidateDatasetOperator if by_reference else operators.OsduValidateOperator
+    own = {
+        "description": f"Loads the manifest in {where} into OSDU",
+        "schedule": None,
+        "is_paused_upon_creation": False,
+    }
+    with _dag(dag_id, osdu_conn_id, inputs, options, own | dag_arguments) as dag:
+        chain(
+            operators.OsduStartOperator(task_id="update_status_running_task"),
+            validate(task_id=VALIDATE_TASK_ID),
+            *_later_tasks(operators.OsduSaveOperator, storage_pool),
+        )
+    return dag
+
+
+def landing_dag(
+    dag_id: str = "Osdu_ingest_landing",
+    *,
+    period: PeriodName = "day",
+    landing_root: str | None = None,
+    max_shares: int = MAX_SHARES,
+    bytes_per_share: int = BYTES_PER_SHARE,
+    osdu_conn_id: str = OsduHook.default_conn_name,
+    storage_pool: str | None = None,
+    options: Mapping[str, Any] | None = None,
+    **dag_arguments: Any,
+) -> DAG:
+    """A DAG that loads each period's landing folder once the period has ended, and can be backfilled."""
+    from airflow.timetables.interval import CronDataIntervalTimetable
+
+    own = {
+        "description": f"Loads each {period}'s landing folder into OSDU",
+        "schedule": CronDataIntervalTimetable(PERIODS[period].cron, "UTC"),
+        "max_active_runs": 1,
+        "is_paused_upon_creation": True,
+    }
+    with _dag(dag_id, osdu_conn_id, form.landing_input(), options, own | dag_arguments) as dag:
+        plan = operators.OsduPlanLandingOperator(
+            task_id="plan_landing_task",
+            landing_root=landing_root,
+            period=period,
+            max_shares=max_shares,
+            bytes_per_share=bytes_per_share,
+        )
+        validate = operators.OsduValidateShareOperator.partial(task_id=VALIDATE_TASK_ID, landing_root=landing_root)
+        chain(validate.expand(share=plan.output), *_later_tasks(operators.OsduSaveIntervalOperator, storage_pool))
+    return dag
+
+
+def _dag(
+    dag_id: str, conn_id: str, inputs: dict[str, Param], options: Mapping[str, Any] | None, arguments: dict[str, Any]
+) -> DAG:
+    task_defaults = {"osdu_conn_id": conn_id, "retries": 3, "retry_delay": timedelta(minutes=1)}
+    merged = {
+        "default_args": task_defaults | arguments.get("default_args", {}),
+        "params": inputs | form.option_params(options or {}) | arguments.get("params", {}),
+        "tags": [TAG, *arguments.get("tags", ())],
+    }
+    return DAG(dag_id, **{"start_date": datetime(2020, 1, 1, tzinfo=UTC), "catchup": False, **arguments, **merged})
+
+
+def _later_tasks(save: type[operators.OsduSaveOperator], storage_pool: str | None) -> list[Any]:
+    pool: dict[str, Any] = {"pool": storage_pool} if storage_pool else {}
+    return [
+        operators.OsduCheckReferencesOperator(task_id=CHECK_TASK_ID, **pool),
+        save(task_id=SAVE_TASK_ID, **pool),
+        operators.OsduFinishOperator(task_id="update_status_finished_task"),
+    ]

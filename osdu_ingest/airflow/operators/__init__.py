@@ -1,0 +1,26 @@
+"""The operators. Each imports its stage when it runs, so that DAG files parse quickly."""
+
+from osdu_ingest.airflow.operators.landing import (
+    OsduPlanLandingOperator,
+    OsduSaveIntervalOperator,
+    OsduValidateShareOperator,
+)
+from osdu_ingest.airflow.operators.stages import (
+    OsduCheckReferencesOperator,
+    OsduSaveOperator,
+    OsduValidateDatasetOperator,
+    OsduValidateOperator,
+)
+from osdu_ingest.airflow.operators.status import OsduFinishOperator, OsduStartOperator
+
+__all__ = [
+    "OsduCheckReferencesOperator",
+    "OsduFinishOperator",
+    "OsduPlanLandingOperator",
+    "OsduSaveIntervalOperator",
+    "OsduSaveOperator",
+    "OsduStartOperator",
+    "OsduValidateDatasetOperator",
+    "OsduValidateOperator",
+    "OsduValidateShareOperator",
+]

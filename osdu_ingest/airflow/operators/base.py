@@ -1,0 +1,60 @@
+"""What all operators share: the connection, and the choice between failing with and without a retry."""
+
+from typing import TYPE_CHECKING, Any
+
+from airflow.providers.common.compat.sdk import AirflowException, AirflowFailException, BaseOperator
+
+from osdu_ingest.airflow.hook import OsduHook
+from osdu_ingest.airflow.run import Run
+from osdu_ingest.errors import IngestError, PlatformError
+from osdu_ingest.wording import printable
+
+if TYPE_CHECKING:
+    from osdu_ingest.platform.services import Platform
+
+VALIDATE_TASK_ID = "validate_manifest_schema_task"
+CHECK_TASK_ID = "provide_manifest_integrity_task"
+SAVE_TASK_ID = "process_single_manifest_file_task"
+
+
+class LoadFailed(IngestError):
+    """Records are missing from the platform for a reason that a retry would not cure."""
+
+
+class OsduOperator(BaseOperator):
+    ui_color = "#d7ebf7"
+
+    def __init__(self, *, osdu_conn_id: str = OsduHook.default_conn_name, **kwargs: Any) -> None:
+        super().__init__(**kwargs)
+        self.osdu_conn_id = osdu_conn_id
+        self._platform: Platform | None = None
+
+    def execute(self, context: Any) -> Any:
+        run = Run(context)
+        try:
+            return self.carry_out(run)
+        except IngestError as error:
+            message = printable(str(error).replace("\n", "; "))
+            self.note_failure(run, message)
+            raise (AirflowException if isinstance(error, PlatformError) else AirflowFailException)(message) from None
+        finally:
+            self._platform = None
+
+    def carry_out(self, run: Run) -> Any:
+        raise NotImplementedError
+
+    def note_failure(self, run: Run, message: str) -> None:
+        run.push(errors=message)
+
+    def connect(self, run: Run, as_user: bool = True) -> "Platform":
+        self._platform = OsduHook(self.osdu_conn_id).get_conn(
+            partition=run.caller.data_partition,
+            correlation_id=run.caller.correlation_id,
+            on_behalf_of=run.trigger.user if as_user else None,
+        )
+        return self._platform
+
+    def on_kill(self) -> None:
+        # Airflow 3 does no more than call this on SIGTERM, so the task would go on writing.
+        if self._platform:
+            self._platform.client.retries.abandoned.set()

@@ -1,0 +1,100 @@
+"""The operators that load a landing folder, one data interval at a time."""
+
+from datetime import datetime
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+from osdu_ingest.airflow.config import open_location
+from osdu_ingest.airflow.operators.base import OsduOperator
+from osdu_ingest.airflow.operators.stages import OsduSaveOperator, OsduValidateOperator
+from osdu_ingest.airflow.run import Run
+from osdu_ingest.airflow.versions import triggered_at
+from osdu_ingest.errors import UsageError
+from osdu_ingest.landing.ledger import Ledger
+from osdu_ingest.landing.periods import PeriodName, interval_folders
+from osdu_ingest.landing.shares import Share, divide, read_share, write_plan
+from osdu_ingest.load import Load
+from osdu_ingest.reading.sources import Source, find_sources
+from osdu_ingest.wording import counted
+
+if TYPE_CHECKING:
+    from osdu_ingest.platform.services import Platform
+
+MAX_SHARES = 8
+BYTES_PER_SHARE = 64 * 2**20  # takes about as long to validate as Airflow takes to start a task or two
+
+
+class OsduPlanLandingOperator(OsduOperator):
+    """Lists the interval's files, or those that the trigger names, and returns shares to map validation over."""
+
+    def __init__(
+        self,
+        *,
+        landing_root: str | None = None,
+        period: PeriodName = "day",
+        max_shares: int = MAX_SHARES,
+        bytes_per_share: int = BYTES_PER_SHARE,
+        **kwargs: Any,
+    ) -> None:
+        super().__init__(**kwargs)
+        if min(max_shares, bytes_per_share) < 1:
+            raise ValueError("max_shares and bytes_per_share must be at least 1")
+        self.landing_root, self.period = landing_root, period
+        self.max_shares, self.bytes_per_share = max_shares, bytes_per_share
+
+    def carry_out(self, run: Run) -> list[Share]:
+        if run.order.manifest is not None:
+            raise UsageError("This DAG loads files. Osdu_ingest takes a manifest in the trigger.")
+        root, names = _root(run, self.landing_root), run.order.files
+        if not names:
+            start, end = _interval(run)
+            names = interval_folders(root, self.period, start.date(), end.date())
+        sources = find_sources(names, root=root)
+        if not run.order.files and all(source.ignored_because for source in sources):
+            self.log.info("No .json file has landed under %s for this interval.", root)
+            return []
+        if not sources:
+            raise UsageError("The folders that the trigger names are empty.")
+        shares = divide(sources, self.max_shares, self.bytes_per_share, keep_order=run.order.on_conflict != "reject")
+        self.log.info("%s in %s.", counted(len(sources), "file"), counted(len(shares), "share"))
+        return write_plan(run.work, shares)
+
+
+class OsduValidateShareOperator(OsduValidateOperator):
+    """Validates one share of the plan."""
+
+    def __init__(self, *, share: Share, landing_root: str | None = None, **kwargs: Any) -> None:
+        super().__init__(**kwargs)
+        self.share: Share = share
+        self.landing_root = landing_root
+
+    def sources(self, run: Run, platform: "Platform") -> list[Source]:
+        return read_share(run.work, self.share, _root(run, self.landing_root))
+
+
+class OsduSaveIntervalOperator(OsduSaveOperator):
+    """Saves, but leaves alone what a later interval stored. Named files rank by the time of their trigger."""
+
+    def __init__(self, **kwargs: Any) -> None:
+        # A backfill's own limit on active runs replaces the DAG's, and the ledger needs one writer.
+        super().__init__(**{**kwargs, "max_active_tis_per_dag": 1})
+
+    def save(self, run: Run, parts: list[str], platform: "Platform") -> Load:
+        from osdu_ingest.landing.saving import save_interval
+
+        end = triggered_at(run.context) if run.order.files else _interval(run)[1]
+        ledger = Ledger(run.config.folders.ledger(run.ti.dag_id, platform.settings.partition), end)
+        return save_interval(run.work, parts, platform, platform.client.meter, ledger)
+
+
+def _root(run: Run, landing_root: str | None) -> Path:
+    if not (location := landing_root or run.config.landing_root):
+        raise UsageError("No landing root is set. Set landing_root in the [osdu] section of Airflow's configuration.")
+    return open_location(location)
+
+
+def _interval(run: Run) -> tuple[datetime, datetime]:
+    start, end = run.context.get("data_interval_start"), run.context.get("data_interval_end")
+    if not start or not end or start == end:
+        raise UsageError("This run has no data interval. Name files in the trigger, or give it a logical date.")
+    return start, end

@@ -1,0 +1,129 @@
+"""The first and the last task of a run, which keep the Workflow service informed."""
+
+from contextlib import suppress
+from typing import TYPE_CHECKING, Any, get_args
+
+from osdu_ingest.airflow import xcom
+from osdu_ingest.airflow.links import RejectedLink, ReportLink
+from osdu_ingest.airflow.operators.base import CHECK_TASK_ID, SAVE_TASK_ID, VALIDATE_TASK_ID, LoadFailed, OsduOperator
+from osdu_ingest.airflow.run import Run
+from osdu_ingest.airflow.versions import TaskState, task_states
+from osdu_ingest.errors import IngestError, UsageError
+from osdu_ingest.load import Load
+from osdu_ingest.runs import REPORT
+from osdu_ingest.wording import printable
+from osdu_ingest.work import Stage
+
+if TYPE_CHECKING:
+    from osdu_ingest.platform.workflow import Status
+
+_NOT_RUN = ("skipped", "upstream_failed")
+
+
+class _StatusOperator(OsduOperator):
+    def send(self, run: Run, status: "Status") -> None:
+        caller = run.caller
+        if caller.workflow_name and caller.run_id:
+            # As the service account: a user who may not be impersonated must still learn that the run failed.
+            with self.connect(run, as_user=False) as platform:
+                platform.workflow.set_status(caller.workflow_name, caller.run_id, status)
+
+
+class OsduStartOperator(_StatusOperator):
+    """Tells the Workflow service that the run has started, if that service triggered it."""
+
+    def carry_out(self, run: Run) -> None:
+        self.send(run, "running")
+
+
+class OsduFinishOperator(_StatusOperator):
+    """Writes the report and sends the final status. It fails if any task before it did, and with it the DAG run."""
+
+    operator_extra_links = (ReportLink(), RejectedLink())
+
+    def __init__(
+        self,
+        *,
+        validate_task_id: str = VALIDATE_TASK_ID,
+        check_task_id: str = CHECK_TASK_ID,
+        save_task_id: str = SAVE_TASK_ID,
+        **kwargs: Any,
+    ) -> None:
+        super().__init__(**{**kwargs, "trigger_rule": "all_done"})
+        self.validate_task_id, self.check_task_id, self.save_task_id = validate_task_id, check_task_id, save_task_id
+
+    def carry_out(self, run: Run) -> None:
+        upstream = {self.validate_task_id, self.check_task_id, self.save_task_id}
+        states = task_states(run.context, upstream | set(self.get_flat_relative_ids(upstream=True)))
+        errors = _errors(run, states)
+        try:
+            summary = self._report(run, states, errors)
+        except UsageError as error:
+            summary, errors[self.task_id] = "No report.", printable(str(error))
+        except Exception:
+            # A final status cannot be taken back, so it waits while a retry may yet succeed.
+            if run.ti.try_number > run.ti.max_tries:
+                with suppress(IngestError):
+                    self.send(run, "failed")
+            raise
+        summary = " ".join([summary, *(f"{task}: {error}" for task, error in errors.items())])[:2000]
+        run.push(errors=errors, summary=summary)
+        self.send(run, "failed" if errors else "finished")
+        try:
+            run.config.folders.expire(run.config.keep_work_days)
+        except Exception as error:  # the status is sent, and the run must agree with it
+            self.log.warning("Old work files could not be removed: %s", error)
+        if errors:
+            raise LoadFailed(summary)
+
+    def note_failure(self, run: Run, message: str) -> None:
+        """This task's `errors` are those of the whole run."""
+
+    def _report(self, run: Run, states: list[TaskState], errors: dict[str, str]) -> str:
+        from osdu_ingest.airflow.metrics import emit
+        from osdu_ingest.report.publish import publish, withdraw
+        from osdu_ingest.report.text import headline, render_text
+
+        # A task that did not run this time still has the XCom of an earlier attempt.
+        not_run = any(each.task_id == self.validate_task_id and each.state in _NOT_RUN for each in states)
+        parts = None if not_run else xcom.pull_parts(run.ti, self.validate_task_id)
+        if not parts:
+            if not errors and not not_run:
+                xcom.require_parts(run.ti, self.validate_task_id)
+            withdraw(run.reports)
+            run.push(saved_record_ids={}, skipped_ids={})
+            return "Nothing was loaded."
+        load = run.work.read_latest(parts)
+        report = publish(run.work, load, run.reports, run.order.write_resolved)
+        self.log.info("%s\n\nThe full report is in %s", render_text(report), run.reports)
+        self._push_lists(run, load)
+        run.push(report=str(run.reports / REPORT))
+        emit(report, run.ti.dag_id)
+        if report.status == "unfinished" and not errors:
+            errors[self.task_id] = f"Records are still pending. Clear {self.check_task_id} with its downstream."
+        return headline(report)
+
+    def _push_lists(self, run: Run, load: Load) -> None:
+        lists, reached = xcom.Lists(load, run.config.xcom_ids), run.work.latest_stage(load.parts)
+        skipped, before = {}, None
+        for task_id, stage in zip(
+            (self.validate_task_id, self.check_task_id, self.save_task_id), get_args(Stage), strict=True
+        ):
+            state = load.state if stage == reached else run.work.read_state(load.parts, stage)
+            if rejected := lists.skipped(state, before):
+                skipped[task_id] = rejected
+            if stage == reached:
+                break
+            before = state
+        stored = lists.stored()
+        run.push(saved_record_ids={self.save_task_id: stored} if stored else {}, skipped_ids=skipped)
+        run.push_omitted(lists)
+
+
+def _errors(run: Run, states: list[TaskState]) -> dict[str, str]:
+    errors = {}
+    for task_id, map_index, state in states:
+        if state == "failed":
+            said = run.ti.xcom_pull(task_ids=task_id, key="errors", map_indexes=map_index)
+            errors[task_id if map_index < 0 else f"{task_id}[{map_index}]"] = str(said or "Failed; see its log.")
+    return errors or {each.task_id: "Did not run." for each in states if each.state == "upstream_failed"}

@@ -1,0 +1,53 @@
+"""A DAG run as one of its tasks sees it."""
+
+from functools import cached_property
+from pathlib import Path
+from typing import Any
+
+from osdu_ingest.airflow.config import Config
+from osdu_ingest.airflow.xcom import Lists
+from osdu_ingest.runs import REPORT
+from osdu_ingest.trigger import Caller, Order, Trigger
+from osdu_ingest.work import WorkFolder
+
+
+class Run:
+    """Each part is read on first use, so a wrong trigger or setting fails only what depends on it."""
+
+    def __init__(self, context: Any) -> None:
+        self.context = context
+        self.ti = context["ti"]
+        # Airflow can be told not to merge conf into params. Neither is ever rendered as a template.
+        self._conf = {**context["params"], **(context["dag_run"].conf or {})}
+
+    @cached_property
+    def caller(self) -> Caller:
+        return Caller.read(self._conf)
+
+    @cached_property
+    def trigger(self) -> Trigger:
+        return Trigger.read(self._conf)
+
+    @cached_property
+    def order(self) -> Order:
+        return self.trigger.order
+
+    @cached_property
+    def config(self) -> Config:
+        return Config.read()
+
+    @cached_property
+    def work(self) -> WorkFolder:
+        return WorkFolder(self.config.folders.work(self.ti.dag_id, self.ti.run_id))
+
+    @cached_property
+    def reports(self) -> Path:
+        return self.config.folders.reports(self.ti.dag_id, self.ti.run_id)
+
+    def push(self, **values: Any) -> None:
+        for key, value in values.items():
+            self.ti.xcom_push(key=key, value=value)
+
+    def push_omitted(self, lists: Lists) -> None:
+        if lists.omitted:
+            self.push(omitted={**lists.omitted, "report": str(self.reports / REPORT)})

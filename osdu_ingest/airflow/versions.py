@@ -1,0 +1,40 @@
+"""All that differs between Airflow 2 and 3 in a task, beyond what Airflow's compatibility provider hides."""
+
+from collections.abc import Collection
+from datetime import datetime
+from typing import Any, NamedTuple
+
+from airflow.providers.common.compat.sdk import conf
+from airflow.providers.common.compat.version_compat import AIRFLOW_V_3_0_PLUS
+
+
+class TaskState(NamedTuple):
+    task_id: str
+    map_index: int
+    state: str | None
+
+
+def task_states(context: Any, task_ids: Collection[str]) -> list[TaskState]:
+    if not task_ids:
+        return []
+    if not AIRFLOW_V_3_0_PLUS:
+        instances = context["dag_run"].get_task_instances()
+        return [TaskState(each.task_id, each.map_index, each.state) for each in instances if each.task_id in task_ids]
+    ti = context["ti"]
+    by_run = ti.get_task_states(dag_id=ti.dag_id, run_ids=[ti.run_id], task_ids=list(task_ids))
+    states = []
+    for key, state in by_run.get(ti.run_id, {}).items():
+        task_id, _, map_index = (key, "", "-1") if key in task_ids else key.rpartition("_")
+        states.append(TaskState(task_id, int(map_index), state))
+    return states
+
+
+def triggered_at(context: Any) -> datetime:
+    """Stays the same when the run is cleared."""
+    dag_run = context["dag_run"]
+    moment: datetime = dag_run.run_after if AIRFLOW_V_3_0_PLUS else dag_run.logical_date
+    return moment
+
+
+def base_url() -> str:
+    return str(conf.get("api" if AIRFLOW_V_3_0_PLUS else "webserver", "base_url", fallback=""))

@@ -1,0 +1,35 @@
+"""Which folders under the landing root belong to a data interval."""
+
+from collections.abc import Callable
+from datetime import date, timedelta
+from pathlib import Path
+from typing import Literal, NamedTuple
+
+from osdu_ingest.errors import UsageError
+from osdu_ingest.locations import entries_of
+
+PeriodName = Literal["day", "week", "month", "quarter"]
+
+
+class Period(NamedTuple):
+    cron: str
+    folder_name: Callable[[date], str]
+
+
+PERIODS: dict[PeriodName, Period] = {
+    "day": Period("0 0 * * *", date.isoformat),
+    "week": Period("0 0 * * 1", lambda start: f"{start:%G-W%V}"),
+    "month": Period("0 0 1 * *", lambda start: f"{start:%Y-%m}"),
+    "quarter": Period("0 0 1 1,4,7,10 *", lambda start: f"{start.year}-Q{(start.month + 2) // 3}"),
+}
+
+
+def interval_folders(root: Path, period: PeriodName, start: date, end: date) -> list[str]:
+    """Those that exist of the period's own folder and the folders of its days, oldest first."""
+    present = {entry.name for entry in entries_of(root)}
+    if not present and not root.is_dir():
+        # A volume that is not mounted must not pass for an interval in which nothing landed.
+        raise UsageError(f"The landing root {root} does not exist.")
+    days = (start + timedelta(days=number) for number in range((end - start).days))
+    names = dict.fromkeys([PERIODS[period].folder_name(start), *map(date.isoformat, days)])
+    return [name for name in names if name in present]

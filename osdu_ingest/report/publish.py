@@ -1,0 +1,31 @@
+"""Keeps a DAG run's report, and the manifests that go with it, in one folder."""
+
+from collections.abc import Iterable
+from pathlib import Path
+
+from osdu_ingest.load import Load
+from osdu_ingest.locations import entries_of
+from osdu_ingest.report.build import build_report
+from osdu_ingest.report.files import write_report
+from osdu_ingest.report.manifests import write_rejected, write_resolved
+from osdu_ingest.report.model import Report
+from osdu_ingest.runs import PAGE, REJECTED, REPORT, REPORT_FILES, RESOLVED
+from osdu_ingest.work import WorkFolder
+
+
+def publish(work: WorkFolder, load: Load, folder: Path, with_resolved: bool) -> Report:
+    report = build_report(load)
+    write_report(report, folder / REPORT)
+    write_report(report, folder / PAGE)
+    manifests = {REJECTED: (write_rejected, bool(report.rejected)), RESOLVED: (write_resolved, with_resolved)}
+    for name, (write, wanted) in manifests.items():
+        if wanted:
+            write(work, load, folder / name)
+    withdraw(folder, [name for name, (_, wanted) in manifests.items() if not wanted])
+    return report
+
+
+def withdraw(folder: Path, names: Iterable[str] = REPORT_FILES) -> None:
+    """Remove what an earlier attempt of the run left, which would pass for this one's."""
+    for name in {path.name for path in entries_of(folder)}.intersection(names):
+        (folder / name).unlink()

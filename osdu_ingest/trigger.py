@@ -1,0 +1,104 @@
+"""What starts a DAG run: the Workflow service's payload, or the flat fields of the trigger form."""
+
+import re
+from collections.abc import Mapping
+from typing import Annotated, Any, Self
+
+from pydantic import ConfigDict, Field, SkipValidation, model_validator
+
+from osdu_ingest.settings import HeaderText, LoadOptions, Partition, Settings
+
+
+class _Loose(Settings):
+    """Clients of the Workflow service send keys of their own, and an empty form field arrives as null."""
+
+    model_config = ConfigDict(extra="ignore")
+
+    @model_validator(mode="before")
+    @classmethod
+    def _drop_unset(cls, values: Any) -> Any:
+        if not isinstance(values, dict):
+            return values
+        return {key: value for key, value in values.items() if value is not None and value != ""}
+
+    @classmethod
+    def read(cls, conf: Mapping[str, Any]) -> Self:
+        return cls.of(**{key: value for key, value in conf.items() if key != "cls"})
+
+
+class _Payload(_Loose):
+    partition: Partition | None = Field(default=None, alias="data-partition-id")
+
+
+class _CallerContext(_Loose):
+    payload: _Payload | None = Field(default=None, alias="Payload")
+    partition_id: Partition | None = Field(default=None, alias="data-partition-id")
+    camel_partition_id: Partition | None = Field(default=None, alias="dataPartitionId")
+
+
+class Caller(_Loose):
+    """Enough to tell Workflow how the run ended, even when the rest of the payload is wrong."""
+
+    run_id: str | None = Field(default=None, description="The Workflow run. Without it, Workflow is not called.")
+    workflow_name: str | None = None
+    correlation_id: HeaderText | None = None
+    partition: Partition | None = Field(default=None, description="The data partition. Default: the connection's.")
+    execution_context: _CallerContext | None = None
+
+    @property
+    def data_partition(self) -> str | None:
+        if not (context := self.execution_context):
+            return self.partition
+        in_payload = context.payload.partition if context.payload else None
+        return in_payload or context.partition_id or context.camel_partition_id or self.partition
+
+
+class Order(_Loose, LoadOptions):
+    """What to load, and how."""
+
+    model_config = ConfigDict(extra="ignore")
+
+    # Left unchecked here: it may be huge, and its faults are findings.
+    manifest: Annotated[dict[str, Any] | list[Any] | str | None, SkipValidation] = Field(
+        default=None, description="A manifest or a list of them; by reference, a dataset id or a list of them."
+    )
+    files: list[str] = Field(
+        default=[], description="Files or folders under the landing root, to load in place of the interval's."
+    )
+    allow_rejections: bool = Field(default=False, description="Lets the run succeed although records were rejected.")
+    write_resolved: bool = Field(
+        default=False, description="Keeps the whole load, with derived ids filled in, beside the report."
+    )
+
+    @model_validator(mode="before")
+    @classmethod
+    def _refuse_misspelt_dry_run(cls, values: Any) -> Any:
+        # Ignored like any other foreign key, it would turn a rehearsal into a load.
+        for key in values if isinstance(values, dict) else ():
+            if key != "dry_run" and re.fullmatch(r"dry.?run", key, re.IGNORECASE):
+                raise ValueError(f"write dry_run, not {key}")
+        return values
+
+
+class ExecutionContext(Order, _CallerContext):
+    """The `executionContext` that a client gave the Workflow service."""
+
+    user_id: HeaderText | None = Field(default=None, alias="userId", description="Sent as on-behalf-of.")
+
+
+class Trigger(Order, Caller):
+    """A run's `conf`. Each field of the order may stand at the top or in `execution_context`, which wins."""
+
+    execution_context: ExecutionContext | None = None
+
+    @property
+    def user(self) -> str | None:
+        return self.execution_context.user_id if self.execution_context else None
+
+    @property
+    def order(self) -> Order:
+        context = self.execution_context
+        given = context.model_fields_set if context else set()
+        return Order.model_construct(
+            **{name: getattr(context if name in given else self, name) for name in Order.model_fields}
+        )
