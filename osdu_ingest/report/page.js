@@ -1,7 +1,6 @@
 // Fills the report's lists, a page of rows at a time. page_lists.py gives the layout of the rows.
 
 const CAUSES_PER_PAGE = 12;
-const RECORDS_PER_PAGE = 20;
 const ROWS_PER_PAGE = 10;
 const CAUSES_IN_MENU = 100;
 const FINDINGS_SHOWN = 3;
@@ -27,8 +26,9 @@ function button(label, onClick) {
   return made;
 }
 
-// Puts a pager at the end of `parent`, and gives the function that sets the items.
-function paginate(parent, rows, perPage, drawItem) {
+// Gives the function that sets the section's items.
+function paginate(section, perPage, drawItem) {
+  const rows = section.querySelector(".rows");
   let items = [];
   let first = 0;
   const position = element("span");
@@ -36,13 +36,13 @@ function paginate(parent, rows, perPage, drawItem) {
   const previous = button("Previous", () => turn(-perPage));
   const next = button("Next", () => turn(perPage));
   const pager = element("div.pager", position, previous, next);
-  parent.append(pager);
+  section.querySelector(".card").append(pager);
 
   function turn(by) {
     if (first + by < 0 || first + by >= items.length) return;
     first += by;
     draw();
-    if (rows.getBoundingClientRect().top < 0) parent.scrollIntoView();
+    if (rows.getBoundingClientRect().top < 0) section.scrollIntoView();
   }
 
   function draw() {
@@ -62,10 +62,6 @@ function paginate(parent, rows, perPage, drawItem) {
     first = 0;
     draw();
   };
-}
-
-function paginateSection(section, perPage, drawItem) {
-  return paginate(section.querySelector(".card"), section.querySelector(".rows"), perPage, drawItem);
 }
 
 function onTypingPause(input, action) {
@@ -100,7 +96,7 @@ function drawFindings(findings) {
   const cell = element("td", ...findings.slice(0, FINDINGS_SHOWN).map(drawFinding));
   const rest = findings.slice(FINDINGS_SHOWN);
   if (rest.length) {
-    const more = () => pagedBlock(rest, drawFinding);
+    const more = () => element("div.more", ...rest.map(drawFinding));
     cell.append(disclosure(element("summary", `${grouped(rest.length)} more`), more));
   }
   return cell;
@@ -116,13 +112,6 @@ function disclosure(summary, drawContent) {
   const details = element("details", summary);
   details.addEventListener("toggle", () => details.append(drawContent()), { once: true });
   return details;
-}
-
-function pagedBlock(items, drawItem) {
-  const rows = element("div");
-  const block = element("div.paged", rows);
-  paginate(block, rows, ROWS_PER_PAGE, drawItem)(items);
-  return block;
 }
 
 // Gives the function that sets the list's filters and moves to it.
@@ -142,7 +131,7 @@ function setUpRecords(section) {
     for (const id of ids) records.push({ outcome, id, details: none, findings: none, causes: none });
   }
 
-  const show = paginateSection(section, RECORDS_PER_PAGE, ({ outcome, id, details, findings }) => {
+  const show = paginate(section, ROWS_PER_PAGE, ({ outcome, id, details, findings }) => {
     const identity = element("td", ...drawIdentity(id, ...details));
     const row = element("tr", element("td", element("span.outcome", outcome)), identity);
     row.dataset.outcome = outcome;
@@ -156,7 +145,8 @@ function setUpRecords(section) {
     const chosen = records.filter(
       (record) => (!outcome || record.outcome === outcome) && (!cause || record.causes.includes(Number(cause))),
     );
-    show(matching(chosen, search, ({ id, details, findings }) => (findings.length ? [id].concat(details, ...findings) : [id])));
+    const textsOf = ({ id, details, findings }) => (findings.length ? [id].concat(details, ...findings) : [id]);
+    show(matching(chosen, search, textsOf));
   }
 
   function filterBy({ outcome = "", cause = "" }) {
@@ -188,21 +178,23 @@ function drawExample([id, source, finding]) {
   return element("div.example", element("div", ...drawIdentity(id, source)), drawFinding(finding));
 }
 
-function drawMissingIds(ids) {
+function drawMissingIds(ids, total) {
   // One box of plain lines, so that all of them can be copied at once.
   const box = element("textarea");
   Object.assign(box, { readOnly: true, rows: Math.min(ids.length, 6), value: ids.map(text).join("\n") });
-  return element("label.missing", element("h3", `Missing ids (${grouped(ids.length)})`), box);
+  const extent = ids.length < total ? `the first ${grouped(ids.length)}; the JSON report has all ` : "";
+  return element("label", element("h3", `Missing ids (${extent}${grouped(total)})`), box);
 }
 
 function setUpCauses(section, listRecords) {
-  const show = paginateSection(section, CAUSES_PER_PAGE, (cause, position) => {
-    const [title, code, records, dependants, remedy, examples, missingIds] = cause;
+  const show = paginate(section, CAUSES_PER_PAGE, (cause, position) => {
+    const [title, code, records, dependants, remedy, examples, missingIds, missingTotal] = cause;
     const bar = element("span");
     bar.style.width = `${(100 * records) / lists.rejected.length}%`;
+    const indirect = dependants > 0 && element("small", ` (${grouped(dependants)} through another record)`);
     const summary = element(
       "summary",
-      element("span.title", text(title), dependants > 0 && element("small", ` (${grouped(dependants)} through another record)`)),
+      element("span.title", text(title), indirect),
       element("span.tag", code),
       element("span.bar", bar),
     );
@@ -217,7 +209,7 @@ function setUpCauses(section, listRecords) {
         ),
         examples.length > 0 && element("h3", examples.length === 1 ? "Example" : "Examples"),
         ...examples.map(drawExample),
-        missingIds.length > 0 && drawMissingIds(missingIds),
+        missingTotal > 0 && drawMissingIds(missingIds, missingTotal),
       ),
     );
   });
@@ -232,7 +224,7 @@ function setUpTable(section, rows) {
     cell.dataset.label = columns[column];
     return cell;
   };
-  const show = paginateSection(section, ROWS_PER_PAGE, (row) => element("tr", ...row.map(drawCell)));
+  const show = paginate(section, ROWS_PER_PAGE, (row) => element("tr", ...row.map(drawCell)));
   search.parentElement.hidden = rows.length <= ROWS_PER_PAGE;
   onTypingPause(search, () => show(matching(rows, search, (row) => row)));
   show(rows);

@@ -8,6 +8,9 @@ from osdu_ingest.jsontext import encode
 from osdu_ingest.report.model import Cause, Example, RejectedRecord, Report
 from osdu_ingest.wording import printable
 
+# They share one text box, which takes seconds to open with 100,000 lines.
+_MISSING_IDS_SHOWN = 2_000
+
 _Row = tuple[object, ...]
 
 
@@ -66,7 +69,8 @@ class _Packer:
             cause.dependants,
             self.text(cause.remedy),
             [self._example(example) for example in cause.examples],
-            [self.id(missing) for missing in cause.missing_ids],
+            [self.id(missing) for missing in cause.missing_ids[:_MISSING_IDS_SHOWN]],
+            len(cause.missing_ids),
         )
 
     def rejected(self, record: RejectedRecord) -> _Row:

@@ -11,7 +11,7 @@ _MOST_TICKS = 6
 # The report rounds to milliseconds, which can make one write seem to begin before the last has ended.
 _ROUNDING_SECONDS = 0.002
 
-Fate = Literal["stored", "throttled", "failed"]
+Fate = Literal["succeeded", "throttled", "failed"]
 
 
 class Span(NamedTuple):
@@ -95,4 +95,4 @@ def _in_lanes(writes: Sequence[Request]) -> Iterator[tuple[Request, int]]:
 
 
 def _fate(write: Request) -> Fate:
-    return "stored" if write.status == 201 else "throttled" if write.status == 429 else "failed"
+    return "succeeded" if write.status == 201 else "throttled" if write.status == 429 else "failed"

@@ -26,7 +26,7 @@ class Status(NamedTuple):
 
 def status(report: Report) -> Status:
     if report.status == "no-input":
-        return Status("No readable input", "Nothing was written.")
+        return Status("No readable input", "No manifest could be read, so nothing was written.")
     if report.status == "unfinished":
         if report.dry_run or _offline(report):
             return Status("The check is unfinished", "Run it again for the remaining outcomes.")
@@ -41,7 +41,7 @@ def status(report: Report) -> Status:
     if report.rejected_files:
         losses.append(counted(len(report.rejected_files), "file"))
     title = f"{' and '.join(losses)} {'would be rejected' if report.dry_run else 'rejected'}"
-    return Status(title, f"Every other record is {fate}." if total > rejected else f"No record is {fate}.")
+    return Status(title, f"All other records are {fate}." if total > rejected else "No record passed.")
 
 
 def meanings(report: Report) -> dict[str, str]:

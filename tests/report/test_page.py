@@ -1,0 +1,271 @@
+from pathlib import Path
+
+import pytest
+from playwright.sync_api import expect
+
+from osdu_ingest import demo, validate
+from osdu_ingest.report.page import render_html
+from osdu_ingest.report.page_timeline import lay_out
+from osdu_ingest.sandbox import Sandbox
+from osdu_ingest.testing.builders import manifest, well, wellbore, work_product
+from tests.support import REFERENCE_VALUE_VARIABLES, SAMPLE_SCHEMAS, load, write_json
+
+SAMPLES = Path(demo.__file__).parent / "manifests"
+MARKUP = '</script><!--<script><mark title="\'">{{ 7*7 }}&amp;'
+
+
+@pytest.fixture(scope="module")
+def tab(browser):
+    with browser.new_context() as context:
+        yield context.new_page()
+
+
+@pytest.fixture
+def show(tab, tmp_path):
+    """Opens a report's page. The test fails if it then asks for anything else or writes to the console."""
+    file = tmp_path / "report.html"
+    requests, complaints = set(), []
+    listeners = {
+        "request": lambda request: requests.add(request.url),
+        "console": lambda message: complaints.append(message.text),
+        "pageerror": lambda error: complaints.append(error.message),
+    }
+    for event, listener in listeners.items():
+        tab.on(event, listener)
+
+    def open_page(report, width=1280):
+        file.write_text(render_html(report), encoding="utf-8")
+        tab.set_viewport_size({"width": width, "height": 800})
+        tab.goto(file.as_uri())
+        return tab
+
+    yield open_page
+    for event, listener in listeners.items():
+        tab.remove_listener(event, listener)
+    assert requests == {file.as_uri()}
+    assert complaints == []
+
+
+@pytest.fixture(scope="module")
+def samples():
+    with Sandbox() as sandbox:
+        return load(sandbox, SAMPLES)
+
+
+def expect_records(page, *keys):
+    expect(page.locator("#records .id")).to_have_text([f"opendes:master-data--{key}" for key in keys])
+
+
+def expect_position(page, section, position):
+    expect(page.locator(f"#{section} [role=status]")).to_have_text(position)
+
+
+def sections(page):
+    return page.locator("section").evaluate_all("sections => sections.map(section => section.id)")
+
+
+def cells(page, section):
+    return page.locator(f"#{section} td").all_inner_texts()
+
+
+def test_a_complete_load_shows_no_empty_section(show, sandbox):
+    page = show(load(sandbox, manifest(well("a"))))
+    assert page.inner_text("h1") == "Every record is on the platform"
+    assert sections(page) == ["status", "counts", "records", "time"]
+
+
+def test_an_offline_check_does_not_claim_that_records_are_stored(show):
+    page = show(validate(manifest(well("a"), well("b", Name=1)), schemas=SAMPLE_SCHEMAS))
+    assert page.locator("#status > *").all_inner_texts() == ["1 of 2 records rejected", "All other records are valid."]
+
+
+def test_an_unfinished_load_names_the_outage(show, sandbox):
+    sandbox.fail("storage.write", "server-error")
+    report = load(sandbox, manifest(well("a")), settings={"retry_seconds": 0})
+    page = show(report)
+    assert page.inner_text("h1") == "The load is unfinished"
+    assert page.inner_text("#status .outage") == report.outage
+    assert cells(page, "records") == ["pending", "opendes:master-data--Well:a"]
+
+
+def test_without_readable_input_the_files_are_explained(show, sandbox, tmp_path):
+    (broken := tmp_path / "in" / "broken.json").parent.mkdir()
+    broken.write_text("{")
+    notes = write_json(tmp_path / "in" / "notes.json", {"note": 1})
+    report = load(sandbox, tmp_path / "in")
+    page = show(report)
+    assert page.inner_text("h1") == "No readable input"
+    assert cells(page, "rejected-files")[:2] == [str(broken), report.rejected_files[0].findings[0].message]
+    assert cells(page, "ignored-files") == [str(notes), "holds no record"]
+
+
+def test_a_dry_run_shows_what_would_change(show, sandbox):
+    load(sandbox, manifest(well("a")))
+    page = show(load(sandbox, manifest(well("a", Name="Renamed"), well("b", Name=1)), dry_run=True))
+    assert page.inner_text("h1") == "1 of 2 records would be rejected"
+    assert page.inner_text(".badge") == "Dry run: nothing was written"
+    assert cells(page, "changes") == ["opendes:master-data--Well:a", "/data/Name", "input-1#/MasterData/0"]
+
+
+def test_overridden_copies_name_both_places(show, sandbox):
+    page = show(load(sandbox, manifest(well("a"), well("a", Name="Later")), on_conflict="last"))
+    assert cells(page, "overridden")[1:] == ["input-1#/MasterData/0", "input-1#/MasterData/1"]
+
+
+def test_a_surrogate_key_is_found_with_its_derived_id(show, sandbox):
+    report = load(sandbox, *(manifest(*work_product(f"log {number}")) for number in range(5)))
+    page = show(report)
+    page.fill("#derived-ids input", "input-4 key:log")
+    expect_position(page, "derived-ids", "1 to 1 of 1")
+    key, derived_id, _ = cells(page, "derived-ids")
+    assert key == "surrogate-key:log"
+    assert derived_id in {each.id for each in report.derived_ids if each.source.startswith("input-4#")}
+
+
+def test_a_cause_opens_to_its_fix_example_and_missing_ids(show, samples):
+    cause = show(samples).locator("#causes details", has_text="1 record waits on 1 missing Well id")
+    cause.locator("summary").click()
+    for part in ("Add the missing records", "mistakes.json#/MasterData/2", "/data/WellID", "Refers to", "Did you mean"):
+        expect(cause).to_contain_text(part)
+    expect(cause.get_by_label("Missing ids")).to_have_value("opendes:master-data--Well:Tern-2")
+
+
+def test_a_cause_lists_its_records_by_keyboard(show, samples):
+    page = show(samples)
+    page.locator("#causes summary").first.press("Enter")
+    expect(page.get_by_role("button", name="List these 2 records")).to_be_visible()
+    page.keyboard.press("Tab")
+    page.keyboard.press("Enter")
+    expect_records(page, "Well:puffin-3", "Wellbore:puffin-3-main")
+    page.keyboard.press("Tab")
+    expect(page.get_by_label("Filter records by text")).to_be_focused()
+
+
+def test_filters_combine_and_clear(show, samples):
+    page = show(samples)
+    page.fill("#records input", "WELLBORE tern")
+    expect_records(page, "Wellbore:tern-2-sidetrack", "Wellbore:tern-2-main")
+    page.select_option("[name=outcome]", "created")
+    expect_records(page, "Wellbore:tern-2-main")
+    page.select_option("[name=cause]", label="1 record waits on 1 missing Well id")
+    expect_records(page, "Wellbore:tern-2-sidetrack")
+    page.click("[name=clear]")
+    expect_position(page, "records", "1 to 10 of 14")
+    page.click("#counts [data-outcome=created]")
+    expect_position(page, "records", "1 to 10 of 10")
+
+
+def test_the_text_filter_reads_findings_and_takes_patterns_literally(show, samples):
+    page = show(samples)
+    page.fill("#records input", "(differs by case)?")
+    expect_records(page, "Wellbore:tern-2-sidetrack")
+    page.fill("#records input", ".*")
+    expect_position(page, "records", "No match")
+
+
+def test_every_finding_of_a_record_can_be_reached(show, sandbox):
+    report = load(sandbox, manifest(well("a", Name=1, SpudDate=1) | {"acl": {}, "legal": {}}))
+    page = show(report)
+    page.click("#records summary")
+    expect(page.locator("#records .finding code")).to_have_text([each.path for each in report.rejected[0].findings])
+
+
+def test_markup_stays_text_everywhere(show, sandbox, tmp_path):
+    write_json(tmp_path / "in" / "notes.json", {"note": 1})
+    (tmp_path / "in" / "broken.json").write_text("{")
+    load(sandbox, manifest(well("changed")))
+    records = [well("changed", Name="New"), well("twice"), well("twice", Name="Later"), *work_product("log")]
+    report = load(sandbox, tmp_path / "in", SAMPLES, manifest(*records), dry_run=True, on_conflict="last")
+    report.outage = ""
+    ours = {"status", "code", "limited_by"}
+
+    def marked(value):
+        if isinstance(value, dict):
+            return {key: each if key in ours else marked(each) for key, each in value.items()}
+        if isinstance(value, list):
+            return [marked(each) for each in value]
+        return f"{value}{MARKUP}" if isinstance(value, str) else value
+
+    page = show(type(report).model_validate(marked(report.model_dump())))
+    for summary in page.locator("#causes summary").all():
+        summary.click()
+    expect(page.locator(".explanation")).to_have_count(len(report.causes))
+    assert page.locator("mark").count() == 0
+    assert page.locator("script").count() == 2
+    places = [".outage", ".title", ".id", ".id ~ small", ".finding code", ".hint", ".verdict"]
+    for place in [*places, "td[data-label]:not([data-label=Fix])"]:
+        texts = page.locator(place).all_inner_texts()
+        assert texts and all(MARKUP in text for text in texts), place
+    assert page.input_value("textarea").endswith(MARKUP)
+    assert page.locator("[name=cause] option").last.inner_text().endswith(MARKUP)
+
+
+def test_markup_and_invisible_characters_from_a_manifest_are_spelt_out(show, sandbox):
+    page = show(load(sandbox, manifest(well(f"{MARKUP}\u202e\n"))))
+    expect_records(page, f"Well:{MARKUP}\\u202e\\n")
+
+
+def test_the_page_fits_a_phone(show, samples):
+    page = show(samples, width=360)
+    page.locator("#causes summary").first.click()
+    expect(page.locator(".example")).to_be_visible()
+    assert page.evaluate("document.documentElement.scrollWidth") == 360
+
+
+def test_the_timeline_marks_throttled_and_failed_writes(show, sandbox):
+    sandbox.fail("storage.write", "throttle", times=1)
+    sandbox.fail("storage.write", "server-error", times=1)
+    report = load(sandbox, manifest(well("a")))
+    page = show(report)
+    assert page.locator(".legend li").all_inner_texts() == ["1 failed", "1 succeeded", "1 throttled"]
+    assert [page.locator(f"rect.{fate}").count() for fate in ("failed", "succeeded", "throttled")] == [1, 1, 1]
+    assert page.locator(".stage > :first-child").all_inner_texts() == ["validate", "check references", "save"]
+    assert report.timing.verdict.text in page.inner_text(".verdict")
+    assert page.locator("#services tr", has_text="Storage").locator("td").all_inner_texts()[2:4] == ["2", "1"]
+    assert page.locator("#slowest tbody tr").count() == len(report.timing.slowest)
+
+
+def test_the_timeline_closes_pauses_and_puts_overlapping_writes_in_lanes(samples):
+    stage, write = samples.timing.stages[0], samples.timing.writes[0]
+    stages = [stage.model_copy(update={"start": start, "seconds": 4}) for start in (0, 1000)]
+    writes = [write.model_copy(update={"start": start, "seconds": 2}) for start in (1000, 1001, 1002)]
+    timeline = lay_out(samples.timing.model_copy(update={"stages": stages, "writes": writes}))
+    assert [(span.left, span.width) for span, _ in timeline.stages] == [(0, 0.5), (0.5, 0.5)]
+    assert [(each.lane, each.left) for each in timeline.writes] == [(0, 0.5), (1, 0.625), (0, 0.75)]
+    assert [label for _, label in timeline.ticks] == ["0 s", "2 s", "4 s", "6 s"]
+
+
+def test_100_000_rejections_keep_the_document_small(show, sandbox):
+    report = load(sandbox, manifest(wellbore("b", well("absent"))))
+    [record], [cause] = report.rejected, report.causes
+    numbers = range(100_000)
+    report.rejected = [record.model_copy(update={"id": f"{record.id}{n}", "causes": [n % 1000]}) for n in numbers]
+    report.causes = [cause.model_copy(update={"title": f"Cause {n}", "records": 100}) for n in range(1000)]
+    report.causes[110].missing_ids = [f"{record.findings[0].subject}{n}" for n in numbers]
+    report.counts["rejected"] = len(numbers)
+    page = show(report)
+    page.click("#records >> text=Next")
+    expect_position(page, "records", "11 to 20 of 100,000")
+    assert page.locator("*").count() < 1000
+    page.fill("#records input", ":b99999")
+    expect_records(page, "Wellbore:b99999")
+
+    for _ in range(9):
+        page.click("#causes >> text=Next")
+    page.get_by_text("Cause 110", exact=True).click()
+    missing = page.get_by_label("Missing ids (the first 2,000; the JSON report has all 100,000)")
+    assert len(missing.input_value().splitlines()) == 2000
+    page.click("text=List these 100 records")
+    expect_position(page, "records", "1 to 10 of 100")
+    assert page.locator("#records .id").first.inner_text().endswith(":b110")
+
+
+def test_the_reference_values_rejections_fit_the_first_screen(show, osdu_data):
+    with Sandbox(schemas=[osdu_data / "osdu-schemas"]) as sandbox:
+        report = load(sandbox, osdu_data / "reference-values", variables=REFERENCE_VALUE_VARIABLES)
+    page = show(report)
+    assert page.inner_text("h1") == "2,962 of 20,667 records rejected"
+    assert page.inner_text("#counts [data-outcome=created] strong") == "17,609"
+    expect(page.locator("#causes .title")).to_contain_text([cause.title for cause in report.causes])
+    assert "missing PropertyType ids" in page.locator("#causes .title").first.inner_text()
+    expect(page.locator("#causes")).to_be_in_viewport(ratio=1)
