@@ -1,11 +1,21 @@
 import os
 import tarfile
+import tempfile
 from pathlib import Path
 
 import pytest
 
-from osdu_ingest.sandbox import Sandbox
 from tests.browser import browser  # noqa: F401
+
+
+def pytest_configure(config):
+    """Importing Airflow writes to its home and reads its settings, so neither may be the user's."""
+    home, environment = tempfile.TemporaryDirectory(prefix="osdu-ingest-tests-"), pytest.MonkeyPatch()
+    for name in [name for name in os.environ if name.startswith("AIRFLOW")]:
+        environment.delenv(name)
+    environment.setenv("AIRFLOW_HOME", home.name)
+    config.add_cleanup(home.cleanup)
+    config.add_cleanup(environment.undo)
 
 
 @pytest.fixture(scope="session")
@@ -24,6 +34,5 @@ def osdu_data(tmp_path_factory):
 
 
 @pytest.fixture
-def sandbox():
-    with Sandbox() as running:
-        yield running
+def sandbox(osdu_sandbox):
+    return osdu_sandbox
