@@ -1,6 +1,7 @@
 """JSON text in and out, exactly: no number rounded, no repeated key dropped."""
 
 import json
+import math
 import re
 from collections import Counter
 from typing import Any
@@ -42,7 +43,7 @@ def explain_fault(text: bytes, error: Exception) -> str:
     """Name the place or the key that made `error`. Slow, so only for text known to be faulty."""
     try:
         document = text.decode()
-        json.loads(document, object_pairs_hook=_refuse_repeats, parse_constant=lambda _: _refuse_constant(document))
+        json.loads(document, object_pairs_hook=_refuse_repeats, parse_float=_refuse_overflow, parse_constant=lambda _: _refuse_constant(document))
     except UnicodeDecodeError as bad:
         line = text.count(b"\n", 0, bad.start) + 1
         return f"byte 0x{text[bad.start]:02X} on line {line} is not UTF-8; save the file as UTF-8"
@@ -73,6 +74,11 @@ def _refuse_repeats(pairs: list[tuple[str, Any]]) -> None:
     if len(keys) < len(pairs):
         key = keys.most_common(1)[0][0]
         raise RepeatedKey(f"the key {excerpt(key)} is repeated in the object with the keys {excerpt(list(keys))}")
+
+
+def _refuse_overflow(number: str) -> None:
+    if math.isinf(float(number)):
+        raise ValueError(f"the number {number[:40]} is too large")
 
 
 def _refuse_constant(document: str) -> None:

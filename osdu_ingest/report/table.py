@@ -2,10 +2,10 @@
 
 import csv
 import io
-import re
 from collections.abc import Iterator
 
 from osdu_ingest.report.model import Report
+from osdu_ingest.wording import printable
 
 _HEADER = ("outcome", "id", "kind", "source", "code", "path", "message", "hint")
 _FORMULA_STARTS = ("=", "+", "-", "@", "\uff1d", "\uff0b", "\uff0d", "\uff20")
@@ -44,6 +44,6 @@ def _rows(report: Report) -> Iterator[tuple[str | None, ...]]:
 
 
 def _as_text(cell: str) -> str:
-    # A spreadsheet may also start a cell after a separator or a line break inside this one.
-    pieces = re.split(r"(?<=[;\t\r\n])", cell)
-    return "".join(f"'{piece}" if piece.lstrip(' "').startswith(_FORMULA_STARTS) else piece for piece in pieces)
+    # Where the list separator is a semicolon, a spreadsheet starts a new cell after each.
+    pieces = printable(cell).split(";")
+    return ";".join(f"'{piece}" if piece.lstrip(' "').startswith(_FORMULA_STARTS) else piece for piece in pieces)
