@@ -2,7 +2,8 @@
 
 import tempfile
 from collections.abc import Iterator, Sequence
-from contextlib import closing, contextmanager, nullcontext
+from contextlib import contextmanager
+from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
@@ -52,10 +53,10 @@ def ingest(
 
     Settings default to the environment's, and schemas to the Schema service's.
     """
-    with _started(sources, options, progress, settings or PlatformSettings.from_environment()) as run:
-        assert run.platform
-        run.through(SchemaFolder(schemas) if schemas else run.platform.schemas, run.platform)
-        return run.conclude(rejected_to, resolved_to)
+    with _connected(settings, progress) as (platform, meter), _started(sources, options, meter, platform) as run:
+        load = run.through(SchemaFolder(schemas) if schemas else platform.schemas)
+        run.write_manifests(load, rejected_to, resolved_to)
+    return build_report(load)
 
 
 def validate(
@@ -70,10 +71,12 @@ def validate(
     """Check schemas, and references inside the load, with no platform. Sound records count as `valid`."""
     if resolved_to and not partition:
         raise UsageError("Derived ids depend on the partition, so name it to have them written out.")
-    with _started(sources, options, progress, None) as run:
-        run.partition = partition
-        run.through(SchemaFolder(schemas), None)
-        return run.conclude(rejected_to, resolved_to)
+    with _started(sources, options, Meter(progress), None, partition) as run:
+        load = run.through(SchemaFolder(schemas))
+        run.write_manifests(load, rejected_to, resolved_to)
+    if not load.state.outage:
+        load.rename(Outcome.PENDING, Outcome.VALID)
+    return build_report(load, "validate")
 
 
 def verify(
@@ -82,19 +85,20 @@ def verify(
     options: LoadOptions | None = None,
     progress: ProgressListener | None = None,
 ) -> Report:
-    """Compare the platform with the sources. In the report, `created` means missing and `updated` means differing."""
+    """Compare the platform with the sources. A record is `unchanged`, `missing` or `different`."""
     options = (options or LoadOptions()).model_copy(update={"dry_run": True})
-    with _started(sources, options, progress, settings or PlatformSettings.from_environment()) as run:
-        run.through(None, run.platform, duplicates_only=True)
-        return run.conclude()
+    with _connected(settings, progress) as (platform, meter), _started(sources, options, meter, platform) as run:
+        load = run.through(None, duplicates_only=True)
+    load.rename(Outcome.CREATED, Outcome.MISSING)
+    load.rename(Outcome.UPDATED, Outcome.DIFFERENT)
+    return build_report(load, "verify")
 
 
 def pull_schemas(
     *sources: Input, to: str | Path, settings: PlatformSettings | None = None, options: LoadOptions | None = None
 ) -> dict[str, Path | None]:
     """Save the schema of each kind in the sources. Gives its file, or None for an unknown kind."""
-    with _started(sources, options, None, settings or PlatformSettings.from_environment()) as run:
-        assert run.platform
+    with _connected(settings, None) as (platform, meter), _started(sources, options, meter, platform) as run:
         load = run.read(None)
         if load.state.outage:
             raise PlatformError(load.state.outage)
@@ -102,67 +106,71 @@ def pull_schemas(
             raise UsageError("\n".join(faults))
         kinds = sorted(filter(KIND.fullmatch, {entry.kind for entry in load.entries}))
         with Pool(MAX_CONCURRENT_FETCHES) as pool:
-            fetched = zip(kinds, pool.map(run.platform.schemas.fetch, kinds), strict=True)
+            fetched = zip(kinds, pool.map(platform.schemas.fetch, kinds), strict=True)
             return {kind: None if schema is None else store_schema(Path(to), kind, schema) for kind, schema in fetched}
 
 
+@dataclass
 class _Run:
-    def __init__(
-        self, work: WorkFolder, sources: list[Source], options: LoadOptions, meter: Meter, platform: Platform | None
-    ) -> None:
-        self._work, self._sources, self._options, self._meter = work, sources, options, meter
-        self.platform = platform
-        self.partition = platform.settings.partition if platform else None
-        self._load = Load()
+    work: WorkFolder
+    sources: list[Source]
+    options: LoadOptions
+    meter: Meter
+    platform: Platform | None
+    partition: str | None
 
     def read(self, schemas: SchemaSource | None) -> Load:
-        return validate_records(self._work, self._sources, self._options, self.partition, schemas, self._meter)
+        return validate_records(self.work, self.sources, self.options, self.partition, schemas, self.meter)
 
-    def through(self, schemas: SchemaSource | None, platform: Platform | None, duplicates_only: bool = False) -> None:
-        self._load = self.read(schemas)
-        parts = self._load.parts
+    def through(self, schemas: SchemaSource | None, duplicates_only: bool = False) -> Load:
+        """Run the stages until one meets an outage."""
+        load = self.read(schemas)
+        parts = load.parts
         try:
-            if self._can_go_on():
-                self._load = check_references(self._work, parts, self._options, platform, self._meter, duplicates_only)
-            if platform and self._can_go_on():
-                self._load = save(self._work, parts, platform, self._meter)
+            if not load.state.outage:
+                del load  # each stage reads its own copy, and two would double the memory
+                load = check_references(self.work, parts, self.options, self.platform, self.meter, duplicates_only)
+            if self.platform and not load.state.outage:
+                del load
+                load = save(self.work, parts, self.platform, self.meter)
         except KeyboardInterrupt:
-            raise Interrupted(build_report(self._work.read_latest(parts))) from None
-        if not platform and not self._load.state.outage:
-            for index in self._load.having(Outcome.PENDING):
-                self._load.state.outcomes[index] = Outcome.VALID
+            raise Interrupted(build_report(self.work.read_latest(parts))) from None
+        return load
 
-    def conclude(self, rejected_to: str | Path | None = None, resolved_to: str | Path | None = None) -> Report:
+    def write_manifests(self, load: Load, rejected_to: str | Path | None, resolved_to: str | Path | None) -> None:
         if rejected_to:
-            write_rejected(self._work, self._load, locate(rejected_to))
+            write_rejected(self.work, load, locate(rejected_to))
         if resolved_to:
-            write_resolved(self._work, self._load, locate(resolved_to))
-        return build_report(self._load)
+            write_resolved(self.work, load, locate(resolved_to))
 
-    def _can_go_on(self) -> bool:
-        if self._load.state.outage:
-            return False
-        self._load = Load()  # the next stage reads its own copy, and two would double the memory
-        return True
+
+@contextmanager
+def _connected(
+    settings: PlatformSettings | None, progress: ProgressListener | None
+) -> Iterator[tuple[Platform, Meter]]:
+    meter = Meter(progress)
+    with Platform(settings or PlatformSettings.from_environment(), meter) as platform:
+        yield platform, meter
 
 
 @contextmanager
 def _started(
     sources: Sequence[Input],
     options: LoadOptions | None,
-    progress: ProgressListener | None,
-    settings: PlatformSettings | None,
+    meter: Meter,
+    platform: Platform | None,
+    partition: str | None = None,
 ) -> Iterator[_Run]:
-    meter = Meter(progress)
-    retries = Retries(settings.retry_seconds if settings else RETRY_SECONDS, meter)
-    with (
-        closing(Transport(settings.timeout_seconds if settings else TIMEOUT_SECONDS)) as transport,
-        Platform(settings, meter) if settings else nullcontext() as platform,
-        tempfile.TemporaryDirectory(prefix="osdu-ingest-") as folder,
-    ):
-        inputs = [
-            source if isinstance(source, str | Path) else Source.of_value(f"input-{number}", source)
-            for number, source in enumerate(sources, 1)
-        ]
-        found = find_sources(inputs, download=lambda url: url_source(url, transport, retries))
-        yield _Run(WorkFolder(folder), found, options or LoadOptions(), meter, platform)
+    def download(url: str) -> Source:
+        if platform:
+            return url_source(url, platform.client.transport, platform.client.retries)
+        return url_source(url, Transport(TIMEOUT_SECONDS), Retries(RETRY_SECONDS, meter))
+
+    inputs = [
+        source if isinstance(source, str | Path) else Source.of_value(f"input-{number}", source)
+        for number, source in enumerate(sources, 1)
+    ]
+    found = find_sources(inputs, download)
+    with tempfile.TemporaryDirectory(prefix="osdu-ingest-") as folder:
+        partition = platform.settings.partition if platform else partition
+        yield _Run(WorkFolder(folder), found, options or LoadOptions(), meter, platform, partition)

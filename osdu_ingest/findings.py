@@ -92,7 +92,9 @@ ADVICE = {
     Code.UNUSABLE_SCHEMA: Advice(
         "The kind's schema is broken or refers to something outside itself", "Register a corrected schema."
     ),
-    Code.SCHEMA_VIOLATION: Advice("A value breaks a rule of the schema", "Correct the value at the path."),
+    Code.SCHEMA_VIOLATION: Advice(
+        "A value breaks a rule of the schema", "Add, correct or remove the value that the finding names."
+    ),
     Code.CONFLICTING_DUPLICATE: Advice(
         "One id stands twice with different content", "Keep one copy, or choose with --on-conflict first or last."
     ),

@@ -21,9 +21,12 @@ class Outcome(StrEnum):
     PENDING = "pending"
     SUPERSEDED = "superseded"
     VALID = "valid"
+    MISSING = "missing"
+    DIFFERENT = "different"
 
 
 STORED = frozenset({Outcome.CREATED, Outcome.UPDATED, Outcome.UNCHANGED})
+_ALWAYS_COUNTED = STORED | {Outcome.DUPLICATE, Outcome.REJECTED, Outcome.PENDING}
 
 
 class Entry(msgspec.Struct, array_like=True, gc=False):
@@ -65,6 +68,7 @@ class State(msgspec.Struct):
     parent_versions: dict[str, int] = {}
     files: list[FileNote] = []
     files_read: int = 0
+    partition: str | None = None
     dry_run: bool = False
     outage: str | None = None
     measures: list[StageMeasures] = []
@@ -81,8 +85,12 @@ class Load:
 
     def counts(self) -> dict[str, int]:
         counted = Counter(self.state.outcomes)
-        occasional = (Outcome.SUPERSEDED, Outcome.VALID)
-        return {outcome.value: counted[outcome] for outcome in Outcome if counted[outcome] or outcome not in occasional}
+        return {
+            outcome.value: counted[outcome] for outcome in Outcome if counted[outcome] or outcome in _ALWAYS_COUNTED
+        }
+
+    def rename(self, old: Outcome, new: Outcome) -> None:
+        self.state.outcomes = [new if outcome is old else outcome for outcome in self.state.outcomes]
 
     def reject(self, index: int, findings: Iterable[Finding]) -> None:
         self.state.findings[index] = [*self.state.findings.get(index, ()), *findings][:MAX_FINDINGS_PER_RECORD]

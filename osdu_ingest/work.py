@@ -184,5 +184,5 @@ def _append_state(whole: State, part: State) -> None:
     whole.files += part.files
     whole.files_read += part.files_read
     whole.measures += part.measures
-    whole.dry_run = part.dry_run
+    whole.partition, whole.dry_run = part.partition, part.dry_run
     whole.outage = whole.outage or part.outage

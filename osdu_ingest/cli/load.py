@@ -54,24 +54,20 @@ def validate(sources: Sequence[str], report_files: Sequence[Path], **values: Any
 def verify(sources: Sequence[str], report_files: Sequence[Path], **values: Any) -> int:
     """List each record that is missing from the platform or differs."""
     from osdu_ingest import api
+    from osdu_ingest.report.words import headline
 
     settings = options.take_platform_settings(values)
     report = _carry_out(api.verify, sources, report_files, values | {"settings": settings})
     if report.status in ("no-input", "unfinished"):
         return _summarise(report)
     lines = [
-        *(f"missing     {record_id}" for record_id in report.ids.get("created", ())),
+        *(f"missing     {record_id}" for record_id in report.ids.get("missing", ())),
         *(f"differs     {change.id} at {', '.join(change.paths)}" for change in report.changes),
         *(f"unchecked   {record.id or record.source}: {record.findings[0].message}" for record in report.rejected),
         *(f"unreadable  {file.source}: {file.findings[0].message}" for file in report.rejected_files),
     ]
-    counts = report.counts
-    total = (
-        f"{counted(sum(counts.values()) - counts['duplicate'], 'record')}: {counts['unchanged']:,} match, "
-        f"{counts['created']:,} missing, {counts['updated']:,} different, {counts['rejected']:,} unchecked."
-    )
-    click.echo("\n".join(map(printable, [*lines, total])))
-    return 1 if lines else 0
+    click.echo("\n".join(map(printable, [*lines, headline(report)])))
+    return report.exit_code
 
 
 @click.group()

@@ -1,11 +1,14 @@
 """Makes the report from a load, whichever stage it has reached."""
 
+from datetime import UTC, datetime
+
 from osdu_ingest.load import Load, Outcome
 from osdu_ingest.report.causes import group_by_cause
 from osdu_ingest.report.model import (
     Change,
     DerivedId,
     IgnoredFile,
+    Mode,
     Overridden,
     RejectedFile,
     RejectedRecord,
@@ -15,7 +18,7 @@ from osdu_ingest.report.model import (
 from osdu_ingest.report.timing import summarise_timing
 
 
-def build_report(load: Load) -> Report:
+def build_report(load: Load, mode: Mode | None = None) -> Report:
     entries, state = load.entries, load.state
     rejected = list(load.having(Outcome.REJECTED))
     causes, positions = group_by_cause(load, rejected)
@@ -26,7 +29,9 @@ def build_report(load: Load) -> Report:
     report = Report(
         status=_status(load),
         counts=load.counts(),
-        dry_run=state.dry_run,
+        mode=mode or ("dry-run" if state.dry_run else "load"),
+        partition=state.partition,
+        started=datetime.fromtimestamp(int(state.measures[0].started), UTC) if state.measures else None,
         outage=state.outage,
         causes=causes,
         rejected=[
@@ -54,7 +59,7 @@ def build_report(load: Load) -> Report:
         changes=[
             Change(id=entries[index].id, source=entries[index].source, paths=paths)
             for index, paths in sorted(state.changes.items())
-            if state.outcomes[index] is Outcome.UPDATED
+            if state.outcomes[index] in (Outcome.UPDATED, Outcome.DIFFERENT)
         ],
         overridden=[
             Overridden(id=entries[loser].id, source=entries[loser].source, winner=entries[winner].source)
@@ -73,4 +78,6 @@ def _status(load: Load) -> Status:
         return "unfinished"
     if not state.files_read:
         return "no-input"
+    if Outcome.MISSING in state.outcomes or Outcome.DIFFERENT in state.outcomes:
+        return "differences"
     return "rejections" if state.findings or any(note.finding for note in state.files) else "complete"

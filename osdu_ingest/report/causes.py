@@ -23,7 +23,6 @@ _PHRASES = {
     Code.INVALID_DATASET: "with an invalid dataset",
     Code.UNKNOWN_KIND: "of an unknown kind",
     Code.UNUSABLE_SCHEMA: "whose schema is unusable",
-    Code.SCHEMA_VIOLATION: "in breach of the schema",
     Code.CONFLICTING_DUPLICATE: "with the id of a different record",
     Code.UNKNOWN_SURROGATE_KEY: "with an unknown surrogate key",
     Code.REJECTED_REFERENCE: "with a surrogate key of a rejected record",
@@ -39,13 +38,16 @@ class _Group:
     members: list[int] = field(default_factory=list)
     dependants: int = 0
     missing_ids: set[str] = field(default_factory=set)
-    examples: list[Example] = field(default_factory=list)
+    hinted: list[Example] = field(default_factory=list)
+    plain: list[Example] = field(default_factory=list)
 
     def as_cause(self) -> Cause:
         records = counted(len(self.members), "record")
         if self.code is Code.MISSING_REFERENCE:
             verb = "waits" if len(self.members) == 1 else "wait"
             title = f"{records} {verb} on {counted(len(self.missing_ids), f'missing {self.topic} id')}"
+        elif self.code is Code.SCHEMA_VIOLATION:
+            title = f"{records} where {self.topic}"
         else:
             title = f"{records} {_PHRASES[self.code]}" + (f": {self.topic}" if self.topic else "")
         return Cause(
@@ -54,7 +56,7 @@ class _Group:
             records=len(self.members),
             dependants=self.dependants,
             missing_ids=sorted(self.missing_ids),
-            examples=self.examples,
+            examples=[*self.hinted, *self.plain][:_EXAMPLES],
             remedy=ADVICE[self.code].remedy,
         )
 
@@ -74,9 +76,9 @@ def group_by_cause(load: Load, rejected: list[int]) -> tuple[list[Cause], dict[i
             group.members.append(index)
             if root != index:
                 group.dependants += 1
-            elif len(group.examples) < _EXAMPLES:
+            elif len(examples := group.hinted if finding.hint else group.plain) < _EXAMPLES:
                 entry = load.entries[index]
-                group.examples.append(Example(id=entry.id or None, source=entry.source, finding=finding))
+                examples.append(Example(id=entry.id or None, source=entry.source, finding=finding))
     ranked = sorted(groups.values(), key=lambda group: -len(group.members))
     positions: dict[int, list[int]] = {index: [] for index in rejected}
     for position, group in enumerate(ranked):

@@ -1,5 +1,6 @@
 """The report. Users keep these, so a field may be added but never changed or removed."""
 
+from datetime import datetime
 from pathlib import Path
 from typing import Literal, Self
 
@@ -10,10 +11,11 @@ from osdu_ingest.errors import UsageError
 from osdu_ingest.findings import Code, Finding
 from osdu_ingest.jsontext import to_utf8
 
-Status = Literal["complete", "rejections", "no-input", "unfinished"]
+Status = Literal["complete", "rejections", "differences", "no-input", "unfinished"]
+Mode = Literal["load", "dry-run", "validate", "verify"]
 Limiter = Literal["input", "cpu", "work-folder", "schema", "search", "legal", "storage", "storage-throttled"]
 
-_EXIT_CODES: dict[Status, int] = {"complete": 0, "rejections": 1, "no-input": 2, "unfinished": 3}
+_EXIT_CODES: dict[Status, int] = {"complete": 0, "rejections": 1, "differences": 1, "no-input": 2, "unfinished": 3}
 
 
 class _Part(BaseModel):
@@ -125,7 +127,9 @@ class Report(_Part):
     format: Literal[1] = 1
     status: Status
     counts: dict[str, int] = Field(description="Records by outcome. They add up to the records read.")
-    dry_run: bool = False
+    mode: Mode = "load"
+    partition: str | None = None
+    started: datetime | None = None
     outage: str | None = None
     causes: list[Cause] = []
     rejected: list[RejectedRecord] = []
@@ -133,7 +137,9 @@ class Report(_Part):
     ignored_files: list[IgnoredFile] = []
     ids: dict[str, list[str]] = Field(default={}, description="The ids of all other records, by outcome.")
     derived_ids: list[DerivedId] = []
-    changes: list[Change] = Field(default=[], description="In a dry run, up to 20 paths that each update would change.")
+    changes: list[Change] = Field(
+        default=[], description="In a dry run or verify, up to 20 differing paths for each record."
+    )
     overridden: list[Overridden] = Field(
         default=[], description="Duplicates whose differing content lost to another copy."
     )
@@ -142,6 +148,10 @@ class Report(_Part):
     @property
     def ok(self) -> bool:
         return self.status == "complete"
+
+    @property
+    def dry_run(self) -> bool:
+        return self.mode == "dry-run"
 
     @property
     def exit_code(self) -> int:

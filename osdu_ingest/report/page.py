@@ -6,11 +6,10 @@ from importlib.resources import files
 
 from jinja2 import Environment, StrictUndefined
 
-from osdu_ingest.report import page_words
+from osdu_ingest.report import words
 from osdu_ingest.report.model import Report
 from osdu_ingest.report.page_lists import pack_lists
 from osdu_ingest.report.page_timeline import lay_out
-from osdu_ingest.report.text import headline
 from osdu_ingest.wording import counted, printable
 
 
@@ -21,14 +20,14 @@ def render_html(report: Report) -> str:
         printable=printable,
         grouped="{:,}".format,
         percent="{:.3%}".format,
-        duration=page_words.duration,
+        duration=words.duration,
         policy_hash=_policy_hash,
     )
     return environment.from_string(_read("page.html")).render(
         report=report,
-        headline=headline(report),
-        status=page_words.status(report),
-        meanings=page_words.meanings(report),
+        headline=words.headline(report),
+        status=words.status(report),
+        meanings=words.meanings(report),
         timeline=lay_out(report.timing),
         lists=pack_lists(report),
         style=_read("page.css"),

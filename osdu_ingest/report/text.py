@@ -5,28 +5,18 @@ from collections.abc import Iterator, Sequence
 from click import style, unstyle
 
 from osdu_ingest.report.model import Cause, Report, Timing
+from osdu_ingest.report.words import headline, status
 from osdu_ingest.wording import counted, printable
 
 _CAUSES_LISTED = 15
 _CAUSES_EXPLAINED = 6
 _ITEMS_LISTED = 10
-_COLOURS = {"complete": "green", "rejections": "yellow", "no-input": "red", "unfinished": "red"}
-
-
-def headline(report: Report) -> str:
-    """One line, such as `12 records: 9 created, 3 rejected.`"""
-    counts = ", ".join(f"{count:,} {outcome}" for outcome, count in report.counts.items() if count)
-    line = counted(sum(report.counts.values()), "record") + (f": {counts}." if counts else ".")
-    if report.rejected_files:
-        line += f" {counted(len(report.rejected_files), 'file')} rejected."
-    if report.status == "no-input":
-        line = f"No readable input. {line}"
-    return f"Dry run, nothing written. {line}" if report.dry_run else line
+_COLOURS = ("green", "yellow", "red", "red")  # by exit code
 
 
 def render_text(report: Report, colour: bool = False, timing_in_full: bool = False) -> str:
     sections = [
-        [style(headline(report), fg=_COLOURS[report.status], bold=True), *_unfinished(report)],
+        [style(headline(report), fg=_COLOURS[report.exit_code], bold=True), *_unfinished(report)],
         _section("Why records were rejected", [printable(cause.title) for cause in report.causes], _CAUSES_LISTED),
         _section(
             "Rejected files",
@@ -50,7 +40,7 @@ def _unfinished(report: Report) -> Iterator[str]:
     if report.outage:
         yield printable(report.outage)
     if report.status == "unfinished":
-        yield "The load is unfinished. Running it again stores the rest and rewrites nothing."
+        yield ". ".join(status(report))
 
 
 def _section(title: str, lines: Sequence[str], most: int = _ITEMS_LISTED) -> list[str]:

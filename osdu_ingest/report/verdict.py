@@ -10,6 +10,7 @@ from osdu_ingest.report.model import Limiter, Verdict
 # A stage that keeps a core this busy is not really waiting, whatever its main thread does.
 _CPU_BOUND_SHARE = 0.75
 _THROTTLED_SHARE = 0.01
+_SECONDS_WORTH_TUNING = 1
 
 _LIMITERS: dict[Step, Limiter] = {
     Step.READ_INPUT: "input",
@@ -23,7 +24,7 @@ _WORDS: dict[Limiter, tuple[str, str]] = {
     "input": ("reading the input", "Move the files to a local disk or a nearer store."),
     "cpu": ("our own CPU", "Use a faster core, or let Osdu_ingest_landing spread validation over workers."),
     "work-folder": ("the work folder", "Move it (TMPDIR, or work_folder in Airflow) to a faster disk or store."),
-    "schema": ("the Schema service", "Save the schemas with `schemas pull` and pass --schemas."),
+    "schema": ("the Schema service", "Pass --schemas, with a folder filled by osdu-ingest schemas pull."),
     "search": ("Search", "Raise --concurrency if Search has spare capacity."),
     "legal": ("the Legal service", "No setting of ours helps: ask the platform's operators about Legal."),
     "storage": ("Storage, which was working and not throttling", "Raise --concurrency if Storage has spare capacity."),
@@ -41,10 +42,12 @@ def judge(stages: Sequence[StageMeasures], writes: Sequence[Call]) -> Verdict:
         for step, spent in stage.steps.items():
             seconds["cpu" if cpu_bound else _LIMITERS.get(step, "cpu")] += spent
     limiter: Limiter = max(seconds, key=lambda name: seconds[name]) if seconds else "cpu"
-    share = f"{seconds[limiter]:.1f} s of {sum(seconds.values()):.1f} s"
+    share = f"{seconds[limiter]:.2f} s of {sum(seconds.values()):.2f} s"
     if limiter == "storage" and sum(call.status == 429 for call in writes) > _THROTTLED_SHARE * len(writes):
         limiter = "storage-throttled"
     name, advice = _WORDS[limiter]
+    if sum(seconds.values()) < _SECONDS_WORTH_TUNING:
+        advice = "A load this short needs no tuning."
     return Verdict(limited_by=limiter, text=f"Limited by {name}: {share}.", advice=advice.format(peak=_peak(writes)))
 
 

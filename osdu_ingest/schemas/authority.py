@@ -48,21 +48,21 @@ def _explain(error: ValidationError, prefix: tuple[str, ...]) -> Iterator[Findin
             yield from _explain(nearer, prefix)
     elif rule == "required":
         yield from (
-            _finding([*steps, name], "required", f"{excerpt(name)} is required but missing.")
+            _finding([*steps, name], "is missing", f"{excerpt(name)} is required but missing.")
             for name in demand
             if name not in value
         )
     elif rule == "additionalProperties":
         for name in _unlisted(value, error.schema):
-            yield _finding([*steps, name], "additionalProperties", f"The key {excerpt(name)} is not allowed here.")
+            yield _finding([*steps, name], "is not allowed", f"The key {excerpt(name)} is not allowed here.")
     else:
-        yield _finding(
-            steps, str(rule or "false"), f"{excerpt(value)} {_breach(rule, demand)}.", _hint(rule, demand, value)
-        )
+        breach = _breach(rule, demand)
+        in_short = "does not match its pattern" if rule == "pattern" else breach.partition(", such as")[0]
+        yield _finding(steps, in_short, f"{excerpt(value)} {breach}.", _hint(rule, demand, value))
 
 
-def _finding(steps: list[Any], rule: str, message: str, hint: str | None = None) -> Finding:
-    subject = f"{rule} at {pointer(*('*' if isinstance(step, int) else step for step in steps)) or '/'}"
+def _finding(steps: list[Any], in_short: str, message: str, hint: str | None = None) -> Finding:
+    subject = f"{pointer(*('*' if isinstance(step, int) else step for step in steps)) or '/'} {in_short}"
     return Finding(Code.SCHEMA_VIOLATION, pointer(*steps), message, subject, hint)
 
 

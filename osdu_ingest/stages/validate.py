@@ -42,7 +42,7 @@ def validate_records(
         examiner = Examiner(part, catalog, partition, options.reference_whitelist, meter)
         _Reader(examiner, options, partition or _STAND_IN_PARTITION, meter).read(sources)
         load = examiner.finish()
-        load.state.dry_run = options.dry_run
+        load.state.partition, load.state.dry_run = partition, options.dry_run
         with meter.step(Step.WORK_FILES):
             load.parts = [part.finish(load)]
     load.state.measures.append(meter.measures())

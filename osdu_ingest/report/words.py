@@ -1,4 +1,4 @@
-"""What the report page says about a load, in plain words."""
+"""What the terminal and the page say about a load, in plain words."""
 
 from typing import NamedTuple
 
@@ -15,7 +15,10 @@ _MEANINGS: dict[str, str] = {
     Outcome.PENDING: "not stored yet",
     Outcome.SUPERSEDED: "a later load stands",
     Outcome.VALID: "passed the checks",
+    Outcome.MISSING: "not on the platform",
+    Outcome.DIFFERENT: "stored with other content",
 }
+_FATES = {"load": "on the platform", "dry-run": "ready to load", "validate": "valid", "verify": "on the platform"}
 _PREDICTIONS: dict[str, str] = {Outcome.CREATED: "would be new", Outcome.UPDATED: "would change"}
 
 
@@ -24,15 +27,28 @@ class Status(NamedTuple):
     detail: str
 
 
+def headline(report: Report) -> str:
+    """One line, such as `12 records: 9 created, 3 rejected.`"""
+    counts = ", ".join(f"{count:,} {outcome}" for outcome, count in report.counts.items() if count)
+    line = counted(sum(report.counts.values()), "record") + (f": {counts}." if counts else ".")
+    if report.rejected_files:
+        line += f" {counted(len(report.rejected_files), 'file')} rejected."
+    if report.status == "no-input":
+        line = f"No readable input. {line}"
+    return f"Dry run, nothing written. {line}" if report.dry_run else line
+
+
 def status(report: Report) -> Status:
     if report.status == "no-input":
         return Status("No readable input", "No manifest could be read, so nothing was written.")
     if report.status == "unfinished":
-        if report.dry_run or _offline(report):
+        if report.mode != "load":
             return Status("The check is unfinished", "Run it again for the remaining outcomes.")
         return Status("The load is unfinished", "Running it again stores the rest and rewrites nothing.")
     total, rejected = sum(report.counts.values()), len(report.rejected)
-    fate = "valid" if _offline(report) else "ready to load" if report.dry_run else "on the platform"
+    fate = _FATES[report.mode]
+    if report.status == "differences":
+        return Status("The platform differs from the manifests", headline(report))
     if report.ok:
         return Status(
             f"Every record is {fate}" if total else "The input holds no records", f"{counted(total, 'record')} read."
@@ -50,7 +66,3 @@ def meanings(report: Report) -> dict[str, str]:
 
 def duration(seconds: float) -> str:
     return f"{seconds * 1000:.0f} ms" if seconds < 1 else f"{seconds:,.1f} s"
-
-
-def _offline(report: Report) -> bool:
-    return Outcome.VALID in report.counts
