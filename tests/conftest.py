@@ -1,11 +1,11 @@
 import os
-import tarfile
 import tempfile
 from pathlib import Path
 
 import pytest
 
 from tests.browser import browser  # noqa: F401
+from tests.support import unpack_osdu_data
 
 
 def pytest_configure(config):
@@ -23,14 +23,7 @@ def osdu_data(tmp_path_factory):
     """OSDU's public schemas and manifests, unpacked. They are not part of this project."""
     if not (folder := os.environ.get("OSDU_TEST_DATA")):
         pytest.skip("OSDU_TEST_DATA does not name the folder of OSDU's public test data")
-    unpacked = tmp_path_factory.mktemp("osdu-data")
-    for path in Path(folder).iterdir():
-        if path.name.endswith(".tar.xz"):
-            with tarfile.open(path) as archive:
-                archive.extractall(unpacked, filter="data")
-        elif path.suffix == ".txt":
-            (unpacked / path.name).write_bytes(path.read_bytes())
-    return unpacked
+    return unpack_osdu_data(Path(folder), tmp_path_factory.mktemp("osdu-data"))
 
 
 @pytest.fixture

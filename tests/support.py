@@ -4,6 +4,7 @@ import json
 import os
 import subprocess
 import sys
+import tarfile
 from pathlib import Path
 
 from osdu_ingest import AuthSettings, LoadOptions, PlatformSettings, ingest
@@ -16,6 +17,17 @@ REFERENCE_VALUE_VARIABLES = {
     "LEGAL_TAG": "opendes-public",
     "ISO_3166_ALPHA_2_CODE": "NO",
 }
+
+
+def unpack_osdu_data(folder, into):
+    into.mkdir(exist_ok=True)
+    for path in folder.iterdir():
+        if path.name.endswith(".tar.xz"):
+            with tarfile.open(path) as archive:
+                archive.extractall(into, filter="data")
+        elif path.suffix == ".txt":
+            (into / path.name).write_bytes(path.read_bytes())
+    return into
 
 
 def settings_for(sandbox, **settings):

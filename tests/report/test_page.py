@@ -177,7 +177,7 @@ def test_markup_stays_text_everywhere(show, sandbox, tmp_path):
     records = [well("changed", Name="New"), well("twice"), well("twice", Name="Later"), *work_product("log")]
     report = load(sandbox, tmp_path / "in", SAMPLES, manifest(*records), dry_run=True, on_conflict="last")
     report.outage = ""
-    ours = {"status", "code", "limited_by"}
+    ours = {"mode", "status", "code", "limited_by"}
 
     def marked(value):
         if isinstance(value, dict):

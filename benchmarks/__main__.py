@@ -1,0 +1,33 @@
+"""`make bench`."""
+
+import tempfile
+from pathlib import Path
+
+import click
+
+from benchmarks.suite import Suite, print_table
+from tests.support import unpack_osdu_data
+
+SECTIONS = ("targets", "shapes", "validation", "baseline", "slots", "scale", "library", "dag")
+
+
+@click.command()
+@click.argument("sections", nargs=-1, type=click.Choice(SECTIONS))
+@click.option(
+    "--data", envvar="OSDU_TEST_DATA", show_envvar=True, required=True, type=click.Path(exists=True, path_type=Path)
+)
+@click.option("--seed", default=1, show_default=True)
+@click.option("--chart", type=click.Path(path_type=Path), help="Draw the baseline's steps into this SVG file.")
+def main(sections: tuple[str, ...], data: Path, seed: int, chart: Path | None) -> None:
+    """Time the product against the sandbox, by default in all sections. Exits 1 if a goal is missed."""
+    with tempfile.TemporaryDirectory(prefix="osdu-ingest-bench-") as folder:
+        scratch = Path(folder)
+        suite = Suite(scratch, unpack_osdu_data(data, scratch / "data"), seed, chart)
+        for section in sections or SECTIONS:
+            getattr(suite, section)()
+    print_table(["Measure", "Figure", "Goal", "Met"], suite.goals, 4)
+    raise SystemExit(any(met != "yes" for *_, met in suite.goals))
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,131 @@
+"""The three ways to start a load, each timed as a whole."""
+
+import json
+import os
+import subprocess
+import sys
+import time
+import uuid
+from collections import Counter
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from dataclasses import dataclass, field
+from datetime import datetime
+from pathlib import Path
+from typing import Any
+
+import psutil
+
+from benchmarks.stand_in import StandIn
+from benchmarks.workloads import Workload
+from osdu_ingest import Report
+from tests.airflow.deployment import Deployment, free_port
+from tests.support import COMMAND
+from tests.support import REFERENCE_VALUE_VARIABLES as VARIABLES
+
+VARIABLE_OPTIONS = [f"--var={name}={value}" for name, value in VARIABLES.items()]
+
+_LIBRARY_SCRIPT = """
+import json, pathlib, sys
+from osdu_ingest import LoadOptions, ingest
+report = ingest(sys.argv[1], options=LoadOptions(variables=json.loads(sys.argv[2])))
+pathlib.Path(sys.argv[3]).write_bytes(report.to_json())
+"""
+
+
+@dataclass
+class Result:
+    seconds: float
+    cpu_seconds: float
+    megabytes: float
+    report: Report | None = None
+    calls: Counter[str] = field(default_factory=Counter)
+
+    def stage_seconds(self, name: str) -> float:
+        return sum(stage.seconds for stage in self.report.timing.stages if stage.name == name)
+
+    def step_seconds(self, name: str) -> float:
+        return sum(step.seconds for stage in self.report.timing.stages for step in stage.steps if step.name == name)
+
+
+def measure(command: list[Any], environment: dict[str, str] | None = None, report: Path | None = None) -> Result:
+    # An installed package has its bytecode, so let this checkout have it too.
+    inherited = {name: value for name, value in os.environ.items() if name != "PYTHONDONTWRITEBYTECODE"}
+    launcher = [sys.executable, "-S", Path(__file__).with_name("measure.py")]
+    done = subprocess.run([*launcher, *command], env=inherited | (environment or {}), capture_output=True, text=True)
+    code, *figures = json.loads(done.stdout)
+    if code not in (0, 1) or "Traceback" in done.stderr:
+        raise RuntimeError(f"{command} exited {code}: {done.stderr[-2000:]}")
+    return Result(*figures, Report.read(report) if report else None)
+
+
+class Cli:
+    name, port = "CLI", 0
+
+    def __init__(self, scratch: Path) -> None:
+        self._report = scratch / "report.json"
+
+    def run(self, workload: Workload, platform: StandIn) -> Result:
+        command = [COMMAND, "run", workload.folder, *VARIABLE_OPTIONS, "--report", self._report]
+        return measure(command, platform.environment(), self._report)
+
+    def validate(self, workload: Workload, schemas: Path) -> Result:
+        command = [COMMAND, "validate", workload.folder, *VARIABLE_OPTIONS, "--schemas", schemas]
+        return measure([*command, "--report", self._report], report=self._report)
+
+
+class Library(Cli):
+    name = "library"
+
+    def run(self, workload: Workload, platform: StandIn) -> Result:
+        command = [sys.executable, "-c", _LIBRARY_SCRIPT, workload.folder, json.dumps(VARIABLES), self._report]
+        return measure(command, platform.environment(), self._report)
+
+
+class Dag:
+    """Osdu_ingest_by_reference under a real scheduler, from the start of the DAG run to its end."""
+
+    name = "DAG"
+
+    def __init__(self, airflow: Deployment, port: int) -> None:
+        self._airflow, self.port = airflow, port
+
+    def run(self, workload: Workload, platform: StandIn) -> Result:
+        conf = {"manifest": platform.add_dataset(workload.files), "variables": VARIABLES}
+        run, result = self._timed("Osdu_ingest_by_reference", conf)
+        result.report = Report.model_validate(run.report())
+        result.cpu_seconds = sum(stage.cpu_seconds for stage in result.report.timing.stages)
+        return result
+
+    def empty_run_seconds(self) -> float:
+        return self._timed("empty", {})[1].seconds
+
+    def _timed(self, dag_id: str, conf: dict[str, Any]) -> tuple[Any, Result]:
+        run, largest = self._airflow.trigger(dag_id, str(uuid.uuid4()), conf), 0
+        while not (state := self._airflow.call("GET", run.path))["end_date"]:
+            for process in psutil.Process().children(recursive=True):
+                with suppress(psutil.NoSuchProcess):
+                    if "worker" in " ".join(process.cmdline()):
+                        largest = max(largest, process.memory_info().rss)
+            time.sleep(1)
+        seconds = datetime.fromisoformat(state["end_date"]) - datetime.fromisoformat(state["start_date"])
+        return run, Result(seconds.total_seconds(), 0, largest / 1e6)
+
+
+@contextmanager
+def dag_route(scratch: Path) -> Iterator[Dag]:
+    port = free_port()
+    connection = {
+        "conn_type": "osdu",
+        "host": f"http://127.0.0.1:{port}",
+        "password": "any",
+        "extra": {"partition": "opendes"},
+    }
+    settings = {
+        "AIRFLOW_CONN_OSDU_DEFAULT": json.dumps(connection),
+        "AIRFLOW__SCHEDULER__SCHEDULER_IDLE_SLEEP_TIME": "1",
+    }
+    with Deployment(scratch / "airflow", settings, [Path(__file__).with_name("empty_dag.py")]) as airflow:
+        route = Dag(airflow, port)
+        route.empty_run_seconds()  # the first run also pays for starting the workers
+        yield route

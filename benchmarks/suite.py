@@ -1,0 +1,192 @@
+"""The benchmark's sections. Each prints a table, and notes its goals as met or missed."""
+
+import statistics
+from collections.abc import Callable, Iterable
+from functools import cache, partial
+from pathlib import Path
+from typing import Any
+
+from benchmarks.baseline import Baseline, cached_validation_seconds, records_of
+from benchmarks.chart import write_chart
+from benchmarks.routes import Cli, Dag, Library, Result, dag_route, measure
+from benchmarks.stand_in import LATENCY, floor_seconds, stand_in
+from benchmarks.workloads import MAIN_RECORDS, Generator, Workload
+from osdu_ingest.meter import Step
+from osdu_ingest.schemas.folder import SchemaFolder
+from tests.support import COMMAND
+
+MAIN, AGAIN, SMALL = "42,917 LogCurveType records", "The same again", "800 of them"
+PRODUCTS, VALUES, ONE = "1,000 work products", "Reference values", "One record"
+_CALLS = ("schema", "search", "storage.read", "storage.write")
+
+
+class Suite:
+    def __init__(self, scratch: Path, data: Path, seed: int, chart: Path | None) -> None:
+        self._scratch, self._schemas, self._chart = scratch, data / "osdu-schemas", chart
+        self._generator = generator = Generator(scratch, data, seed)
+        self._cli = Cli(scratch)
+        self._targets = {
+            MAIN: generator.log_curve_types,
+            AGAIN: generator.again,
+            SMALL: partial(generator.log_curve_types, 800),
+            PRODUCTS: generator.work_products,
+            VALUES: generator.reference_values,
+        }
+        self._shapes = {
+            ONE: partial(generator.log_curve_types, 1),
+            "200 records of 200 KB": generator.large_records,
+            "400 kinds": generator.many_kinds,
+            "A chain 5,000 deep": generator.deep_chain,
+            "Every record invalid": generator.all_invalid,
+            "1% changed": partial(generator.again, 0.01),
+            "100,000 outside references": partial(generator.log_curve_types, outside=100_000),
+        }
+        self._workload: Callable[[str], Workload] = cache(lambda name: (self._targets | self._shapes)[name]())
+        self._by_cli: Callable[[str], Result] = cache(lambda name: self._run(self._cli, self._workload(name)))
+        self.goals: list[tuple[str, str, str, str]] = []
+
+    def targets(self) -> None:
+        self._print_runs(self._cli, self._targets, self._by_cli)
+        main, again = self._by_cli(MAIN), self._by_cli(AGAIN)
+        for name, most in (MAIN, 1.2), (PRODUCTS, 2.2), (VALUES, 1.6):
+            self._goal(name, self._by_cli(name).seconds / _floor(self._by_cli(name)), most, "x floor")
+        self._goal(AGAIN, again.seconds / _floor(main), 0.35, "x the first floor")
+        self._goal(f"{AGAIN}, writes", again.calls["storage.write"], 0, "")
+        self._goal(SMALL, self._by_cli(SMALL).seconds, 1.5, "s")
+        self._goal(f"{MAIN}, peak memory", main.megabytes, 220, "MB")
+        self._goal("`--help`", statistics.median(measure([COMMAND, "--help"]).seconds for _ in range(5)), 0.3, "s")
+
+    def shapes(self) -> None:
+        self._print_runs(self._cli, self._shapes, self._by_cli)
+
+        def cpu_per_byte(name: str) -> float:
+            return (self._by_cli(name).cpu_seconds - self._by_cli(ONE).cpu_seconds) / self._workload(name).size
+
+        for name in list(self._shapes)[1:]:
+            self._goal(f"{name}, CPU per byte", cpu_per_byte(name) / cpu_per_byte(MAIN), 3, "x the main workload's")
+
+    def library(self) -> None:
+        route = Library(self._scratch)
+        self._print_runs(route, self._targets | self._shapes, lambda name: self._run(route, self._workload(name)))
+
+    def dag(self) -> None:
+        by_cli = self._by_cli(MAIN)  # before Airflow starts to use the cores
+        with dag_route(self._scratch) as route:
+            empty = statistics.median(route.empty_run_seconds() for _ in range(3))
+            by_dag = cache(lambda name: self._run(route, self._workload(name)))
+            self._print_runs(route, self._targets | self._shapes, by_dag)
+        name = f"The DAG by reference, less an empty five-task DAG ({empty:.1f} s)"
+        self._goal(name, (by_dag(MAIN).seconds - empty) / by_cli.seconds, 1.3, "x the CLI")
+
+    def validation(self) -> None:
+        rows = []
+        for name, faster in (MAIN, 15), (VALUES, 2):
+            workload = self._workload(name)
+            peer = cached_validation_seconds(records_of(workload), SchemaFolder(self._schemas).fetch)
+            ours = sorted((self._cli.validate(workload, self._schemas) for _ in range(3)), key=lambda r: r.seconds)[1]
+            checking = ours.step_seconds(Step.VALIDATE) + ours.step_seconds(Step.WAIT_FOR_SCHEMA)
+            rows.append([name, *(f"{s:.2f} s" for s in (peer, checking, ours.stage_seconds("validate"), ours.seconds))])
+            self._goal(
+                f"{name}, checking against schemas", peer / checking, faster, "x cached jsonschema's speed", least=True
+            )
+            if name == MAIN:
+                self._goal(
+                    f"{name}, whole `validate` command",
+                    peer / ours.seconds,
+                    5,
+                    "x cached jsonschema's speed",
+                    least=True,
+                )
+        print_table(
+            ["Validation", "Cached jsonschema", "Checking against schemas", "With reading", "Whole command"], rows
+        )
+
+    def baseline(self) -> None:
+        workload, ours = self._workload(MAIN), self._by_cli(MAIN)
+        with stand_in(self._schemas) as platform:
+            platform.hold(workload.outside)
+            platform.start_measuring(latency=LATENCY)
+            steps = list(Baseline(platform.environment()).steps(workload))
+        bars = []
+        for stage in dict.fromkeys(step.stage for step in steps):
+            bars += [(stage, step.name, step.seconds, step.sampled) for step in steps if step.stage == stage]
+            bars.append((stage, "osdu-ingest", ours.stage_seconds(stage), ""))
+        print_table(["Stage", "Method", "Time", "Sample"], ([s, m, f"{t:,.1f} s", n] for s, m, t, n in bars), 2)
+        if self._chart:
+            write_chart(self._chart, [bar[:3] for bar in bars])
+
+    def slots(self) -> None:
+        result = self._run(self._cli, self._workload(MAIN), write_slots=2)
+        throttled = 100 * result.calls["throttled"] / result.calls["storage.write"]
+        self._goal("2 write slots", result.seconds / floor_seconds(MAIN_RECORDS, 2), 1.3, "x that floor")
+        self._goal("2 write slots, writes throttled", throttled, 5, "%")
+
+    def scale(self) -> None:
+        """Without latency."""
+        tenth = self._run(self._cli, self._generator.log_curve_types(100_000, files=10), latency=0)
+        million, more = (
+            self._generator.log_curve_types(1_000_000, files=100),
+            self._generator.log_curve_types(first=1_000_000),
+        )
+        into_empty = self._run(self._cli, more, latency=0)
+        with stand_in(self._schemas) as platform:
+            platform.hold(million.outside)
+            whole, into_full = self._cli.run(million, platform), self._cli.run(more, platform)
+        assert (whole.report.counts["created"], into_full.report.counts["created"]) == (1_000_000, MAIN_RECORDS)
+        self._goal("1,000,000 records, peak memory", whole.megabytes, 1000, "MB")
+        self._goal(
+            f"1,000,000 records ({whole.seconds:.0f} s), time per record",
+            whole.seconds / 10 / tenth.seconds,
+            1.3,
+            "x that of 100,000",
+        )
+        slowdown = into_full.stage_seconds("save") / into_empty.stage_seconds("save")
+        self._goal("Saving into a sandbox that holds 1,000,000", slowdown, 1.3, "x an empty one")
+
+    def _run(self, route: Cli | Dag, workload: Workload, **settings: Any) -> Result:
+        with stand_in(self._schemas, route.port) as platform:
+            platform.hold(workload.outside)
+            if workload.loaded_before:
+                self._cli.run(Workload(workload.loaded_before), platform)
+            platform.start_measuring(**{"latency": LATENCY} | settings)
+            result = route.run(workload, platform)
+            result.calls = platform.calls()
+        assert not result.report.counts["pending"], result.report.outage
+        return result
+
+    def _print_runs(self, route: Cli | Dag, names: Iterable[str], run: Callable[[str], Result]) -> None:
+        def row(name: str) -> list[str]:
+            result = run(name)
+            floor = _floor(result)
+            return [
+                name,
+                f"{result.seconds:.1f} s",
+                *([f"{floor:.1f} s", f"{result.seconds / floor:.2f}"] if floor >= 0.5 else ["", ""]),
+                *(f"{result.calls[endpoint]:,}" for endpoint in _CALLS),
+                f"{result.megabytes:.0f} MB",
+            ]
+
+        print_table(
+            [route.name, "Time", "Floor", "Ratio", "Schema", "Search", "Reads", "Writes", "Memory"], map(row, names)
+        )
+
+    def _goal(self, name: str, figure: float, bound: float, unit: str, least: bool = False) -> None:
+        met = figure >= bound if least else figure <= bound
+        self.goals.append(
+            (
+                name,
+                f"{figure:.3g} {unit}".strip(),
+                f"{'at least' if least else 'at most'} {bound:g}",
+                "yes" if met else "**no**",
+            )
+        )
+
+
+def _floor(result: Result) -> float:
+    return floor_seconds(result.report.counts["created"] + result.report.counts["updated"])
+
+
+def print_table(header: list[str], rows: Iterable[Iterable[str]], text_columns: int = 1) -> None:
+    print(f"\n| {' | '.join(header)} |\n|{'---|' * text_columns}{'--:|' * (len(header) - text_columns)}", flush=True)
+    for row in rows:
+        print(f"| {' | '.join(row)} |", flush=True)
