@@ -107,10 +107,17 @@ def _hint(rule: Any, demand: Any, value: Any) -> str | None:
     if rule == "pattern" and is_typed_id(value) and re.search(demand, f"{value}:"):
         return f"A reference ends in a colon: {value}:"
     if rule == "format" and demand == "date-time":
-        if is_date_time(f"{value}Z"):
-            return f"It lacks a time zone; for UTC write {value}Z"
-        if is_date_time(f"{value}T00:00:00Z"):
-            return f"It lacks a time; for midnight UTC write {value}T00:00:00Z"
+        return _date_time_hint(value)
     if rule == "type" and demand == "string" and isinstance(value, int | float):
         return f'Put it in quotes: "{excerpt(value)}"'
     return None
+
+
+def _date_time_hint(value: str) -> str | None:
+    respelt = re.sub(r"([+-]\d\d)(\d\d)$", r"\1:\2", value.strip().replace(" ", "T", 1))
+    guesses = {
+        respelt: "Write",
+        f"{respelt}Z": "It lacks a time zone; for UTC write",
+        f"{respelt}T00:00:00Z": "It lacks a time; for midnight UTC write",
+    }
+    return next((f"{words} {guess}" for guess, words in guesses.items() if is_date_time(guess)), None)

@@ -82,6 +82,19 @@ def test_rules_on_which_libraries_differ(rule, sound, faulty):
     assert [value for value in faulty if not findings(rule, value)] == []
 
 
+@pytest.mark.parametrize(
+    ("written", "hint"),
+    [
+        ("2024-01-01 09:30:00+0100", "Write 2024-01-01T09:30:00+01:00"),
+        ("2024-01-01T09:30:00", "It lacks a time zone; for UTC write 2024-01-01T09:30:00Z"),
+        ("2024-01-01", "It lacks a time; for midnight UTC write 2024-01-01T00:00:00Z"),
+        ("01/02/2024", None),
+    ],
+)
+def test_a_date_time_as_people_type_it_gets_a_hint(written, hint):
+    assert [finding.hint for finding in findings({"format": "date-time"}, written)] == [hint]
+
+
 def test_no_default_is_filled_in():
     value = {}
     assert (findings({"properties": {"a": {"default": 1}}}, value), value) == ([], {})
