@@ -43,12 +43,21 @@ def explain_fault(text: bytes, error: Exception) -> str:
     """Name the place or the key that made `error`. Slow, so only for text known to be faulty."""
     try:
         document = text.decode()
-        json.loads(document, object_pairs_hook=_refuse_repeats, parse_float=_refuse_overflow, parse_constant=lambda _: _refuse_constant(document))
+        json.loads(
+            document,
+            object_pairs_hook=_refuse_repeats,
+            parse_float=_refuse_overflow,
+            parse_constant=lambda _: _refuse_constant(document),
+        )
     except UnicodeDecodeError as bad:
         line = text.count(b"\n", 0, bad.start) + 1
         return f"byte 0x{text[bad.start]:02X} on line {line} is not UTF-8; save the file as UTF-8"
     except json.JSONDecodeError as bad:
-        return f"{bad.msg.removesuffix(' at')} at line {bad.lineno}, column {bad.colno}"
+        if not bad.doc.strip():
+            return "it is empty"
+        found = bad.doc[bad.pos : bad.pos + 30].splitlines()
+        near = f"at {excerpt(found[0])}" if found else "where the file ends"
+        return f"{bad.msg.removesuffix(' at')} on line {bad.lineno}, column {bad.colno}, {near}"
     except (ValueError, RecursionError) as bad:
         return str(bad)
     return str(error) or "two keys of one object become the same once placeholders are filled in"
@@ -83,4 +92,4 @@ def _refuse_overflow(number: str) -> None:
 
 def _refuse_constant(document: str) -> None:
     found = next(match for match in _STRING_OR_CONSTANT.finditer(document) if match[1])
-    raise json.JSONDecodeError(f"{found[1]} is not a JSON number,", document, found.start())
+    raise json.JSONDecodeError(f"{found[1]} is not a JSON number", document, found.start())

@@ -61,7 +61,10 @@ def test_no_readable_input_exits_2_with_the_place(sandbox, tmp_path):
     (tmp_path / "cut.json").write_text('{"MasterData": [\n')
     result = cli(sandbox, "run", tmp_path)
     assert result.returncode == 2
-    assert "cut.json: The file is not sound JSON: Expecting value at line 2, column 1." in result.stdout
+    assert (
+        "cut.json: The file is not sound JSON: Expecting value on line 2, column 1, where the file ends."
+        in result.stdout
+    )
 
 
 def test_validate_needs_no_settings(sound):
