@@ -16,7 +16,7 @@ from osdu_ingest.platform.downloads import url_source
 from osdu_ingest.platform.retries import Retries
 from osdu_ingest.platform.services import Platform
 from osdu_ingest.platform.transport import Transport
-from osdu_ingest.reading.sources import Source, find_sources
+from osdu_ingest.reading.sources import Source, find_sources, refuse_overwriting
 from osdu_ingest.report.build import build_report
 from osdu_ingest.report.manifests import write_rejected, write_resolved
 from osdu_ingest.report.model import Report
@@ -54,8 +54,7 @@ def ingest(
     Settings default to the environment's, and schemas to the Schema service's.
     """
     with _connected(settings, progress) as (platform, meter), _started(sources, options, meter, platform) as run:
-        load = run.through(SchemaFolder(schemas) if schemas else platform.schemas)
-        run.write_manifests(load, rejected_to, resolved_to)
+        load = run.with_manifests(SchemaFolder(schemas) if schemas else platform.schemas, rejected_to, resolved_to)
     return build_report(load)
 
 
@@ -69,11 +68,12 @@ def validate(
     progress: ProgressListener | None = None,
 ) -> Report:
     """Check schemas, and references inside the load, with no platform. Sound records count as `valid`."""
-    if resolved_to and not partition:
-        raise UsageError("Derived ids depend on the partition, so name it to have them written out.")
+    if (rejected_to or resolved_to) and not partition:
+        raise UsageError(
+            "Placeholders and derived ids depend on the partition, so name it to have records written out."
+        )
     with _started(sources, options, Meter(progress), None, partition) as run:
-        load = run.through(SchemaFolder(schemas))
-        run.write_manifests(load, rejected_to, resolved_to)
+        load = run.with_manifests(SchemaFolder(schemas), rejected_to, resolved_to)
     if not load.state.outage:
         load.rename(Outcome.PENDING, Outcome.VALID)
     return build_report(load, "validate")
@@ -137,11 +137,16 @@ class _Run:
             raise Interrupted(build_report(self.work.read_latest(parts))) from None
         return load
 
-    def write_manifests(self, load: Load, rejected_to: str | Path | None, resolved_to: str | Path | None) -> None:
+    def with_manifests(
+        self, schemas: SchemaSource, rejected_to: str | Path | None, resolved_to: str | Path | None
+    ) -> Load:
+        refuse_overwriting([rejected_to, resolved_to], (source.name for source in self.sources))
+        load = self.through(schemas)
         if rejected_to:
             write_rejected(self.work, load, locate(rejected_to))
         if resolved_to:
             write_resolved(self.work, load, locate(resolved_to))
+        return load
 
 
 @contextmanager

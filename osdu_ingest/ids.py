@@ -16,9 +16,14 @@ def is_typed_id(text: str) -> bool:
     return _TYPED_ID.fullmatch(text) is not None
 
 
-@lru_cache(maxsize=8192)
 def is_reference(text: str) -> bool:
     """Whether the text, as a whole, is `partition:group--Type:key:` with an optional version."""
+    # Long text would fill the memory if it were remembered.
+    return _is_reference(text) if len(text) <= MAX_ID_BYTES else _is_reference.__wrapped__(text)
+
+
+@lru_cache(maxsize=8192)
+def _is_reference(text: str) -> bool:
     record_id, _, version = text.rpartition(":")
     return (not version or _is_version(version)) and is_typed_id(record_id)
 

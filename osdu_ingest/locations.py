@@ -74,6 +74,12 @@ class Spool:
 
 @contextmanager
 def write_atomically(path: Path) -> Iterator[IO[bytes]]:
+    if is_local(path):
+        if path.exists() and not path.is_file():  # such as /dev/stdout, which a rename would replace
+            with path.open("wb") as file:
+                yield file
+            return
+        path = path.resolve()
     with Spool(path.parent) as spool:
         yield spool.file
         spool.publish(path.name)

@@ -104,8 +104,10 @@ def _carry_out(
 ) -> "Report":
     from osdu_ingest.api import Interrupted
     from osdu_ingest.cli.progress import progress_bars
+    from osdu_ingest.reading.sources import refuse_overwriting
     from osdu_ingest.report.files import write_report
 
+    refuse_overwriting(report_files, sources)
     load_options = options.take_load_options(values)
     report = None
     try:

@@ -22,8 +22,9 @@ class OutputFile(click.Path):
         super().__init__(dir_okay=False, writable=True, path_type=Path)
 
     def convert(self, value: Any, param: click.Parameter | None, ctx: click.Context | None) -> Any:
-        folder = next(parent for parent in Path(value).absolute().parents if parent.exists())
-        if not folder.is_dir() or not os.access(folder, os.W_OK):
+        path = Path(value).absolute()
+        folder = next(parent for parent in path.parents if parent.exists())
+        if not path.exists() and not (folder.is_dir() and os.access(folder, os.W_OK)):
             self.fail(f"nothing can be written in {folder}.", param, ctx)
         return super().convert(value, param, ctx)
 

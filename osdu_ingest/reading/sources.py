@@ -178,3 +178,11 @@ def _sequence(path: Path) -> list[str] | None:
 
 def _raise(error: OSError) -> bytes:
     raise error
+
+
+def refuse_overwriting(outputs: Iterable[str | Path | None], inputs: Iterable[str]) -> None:
+    """An output never replaces an input, whose records it may not all hold."""
+    existing = {Path(output).resolve(): output for output in outputs if output and Path(output).is_file()}
+    for name in inputs if existing else ():
+        if output := existing.get(Path(name).resolve()):
+            raise UsageError(f"{output} is an input of this load, so write to another file.")

@@ -51,6 +51,21 @@ def test_wrong_usage_exits_2_and_writes_nothing(sandbox, sound, arguments, said)
     assert said in result.stderr
 
 
+@pytest.mark.parametrize(("source", "option"), [("sound.json", "--report"), (".", "--rejected"), (".", "--resolved")])
+def test_an_output_never_replaces_an_input(sandbox, sound, source, option):
+    before = sound.read_bytes()
+    result = cli(sandbox, "run", source, option, sound, cwd=sound.parent)
+    assert (result.returncode, sound.read_bytes(), sandbox.calls) == (2, before, [])
+
+
+def test_an_output_may_be_a_pipe(sandbox, sound, tmp_path):
+    pipe = tmp_path / "pipe"
+    os.mkfifo(pipe)
+    with subprocess.Popen([COMMAND, "run", sound, "--report", pipe], env=environment_for(sandbox)):
+        assert json.loads(pipe.read_text())["counts"]["created"] == 5
+    assert pipe.is_fifo()
+
+
 def test_without_a_url_it_stops_and_says_so(sound):
     result = cli(None, "run", sound)
     assert result.returncode == 2
