@@ -1,7 +1,7 @@
 PYTHON ?= python3
 READY := .ready
 
-.PHONY: demo test test-airflow2 lint bench
+.PHONY: demo test test-airflow2 test-cluster lint schemas bench
 
 demo: .venv/$(READY)
 	.venv/bin/osdu-ingest demo
@@ -12,16 +12,24 @@ test: .venv/$(READY)
 test-airflow2: .venv-airflow2/$(READY)
 	.venv-airflow2/bin/pytest tests/airflow $(ARGS)
 
+# Needs PostgreSQL's and Redis's servers installed. It starts and stops its own.
+test-cluster: .venv-cluster/$(READY)
+	OSDU_TEST_CLUSTER=1 .venv-cluster/bin/pytest tests/cluster -s $(ARGS)
+
 lint: .venv/$(READY)
 	.venv/bin/ruff check
 	.venv/bin/ruff format --check
 	.venv/bin/mypy
+
+schemas: .venv/$(READY)
+	.venv/bin/python schemas/generate.py
 
 bench: .venv/$(READY)
 	.venv/bin/python -m benchmarks $(ARGS)
 
 # Airflow 2.11 cannot set up Fernet with cryptography 51.
 .venv-airflow2/$(READY): PINS := 'apache-airflow>=2.11,<3' 'cryptography<51'
+.venv-cluster/$(READY): PINS := 'apache-airflow[celery,postgres,redis]>=3' 'apache-airflow-providers-amazon[s3fs]' 'moto[server]'
 
 %/$(READY): setup.cfg
 	$(PYTHON) -m venv $*

@@ -9,7 +9,7 @@ from airflow.providers.common.compat.sdk import DAG, Param, chain
 from osdu_ingest.airflow import form, operators
 from osdu_ingest.airflow.hook import OsduHook
 from osdu_ingest.airflow.links import TAG
-from osdu_ingest.airflow.operators.base import CHECK_TASK_ID, SAVE_TASK_ID, VALIDATE_TASK_ID
+from osdu_ingest.airflow.operators.base import CHECK_TASK_ID, SAVE_TASK_ID, VALIDATE_TASK_ID, OsduOperator
 from osdu_ingest.airflow.operators.landing import BYTES_PER_SHARE, MAX_SHARES
 from osdu_ingest.landing.periods import PERIODS, PeriodName
 
@@ -36,7 +36,7 @@ def ingest_dag(
         chain(
             operators.OsduStartOperator(task_id="update_status_running_task"),
             validate(task_id=VALIDATE_TASK_ID),
-            *_later_tasks(operators.OsduSaveOperator, storage_pool),
+            *_later_tasks(operators.OsduCheckReferencesOperator, operators.OsduSaveOperator, storage_pool),
         )
     return dag
 
@@ -71,7 +71,10 @@ def landing_dag(
             bytes_per_share=bytes_per_share,
         )
         validate = operators.OsduValidateShareOperator.partial(task_id=VALIDATE_TASK_ID, landing_root=landing_root)
-        chain(validate.expand(share=plan.output), *_later_tasks(operators.OsduSaveIntervalOperator, storage_pool))
+        chain(
+            validate.expand(share=plan.output),
+            *_later_tasks(operators.OsduCheckSharesOperator, operators.OsduSaveIntervalOperator, storage_pool),
+        )
     return dag
 
 
@@ -87,10 +90,10 @@ def _dag(
     return DAG(dag_id, **{"start_date": datetime(2020, 1, 1, tzinfo=UTC), "catchup": False, **arguments, **merged})
 
 
-def _later_tasks(save: type[operators.OsduSaveOperator], storage_pool: str | None) -> list[Any]:
+def _later_tasks(check: type[OsduOperator], save: type[OsduOperator], storage_pool: str | None) -> list[Any]:
     pool: dict[str, Any] = {"pool": storage_pool} if storage_pool else {}
     return [
-        operators.OsduCheckReferencesOperator(task_id=CHECK_TASK_ID, **pool),
+        check(task_id=CHECK_TASK_ID, **pool),
         save(task_id=SAVE_TASK_ID, **pool),
         operators.OsduFinishOperator(task_id="update_status_finished_task"),
     ]

@@ -8,6 +8,7 @@ from types import SimpleNamespace
 from typing import Any
 
 import pytest
+from airflow.providers.common.compat.sdk import AirflowSkipException
 from airflow.providers.common.compat.version_compat import AIRFLOW_V_3_0_PLUS
 
 
@@ -32,8 +33,8 @@ class OperatorRunner:
         try:
             if (result := operator.execute(self._context(operator, ti))) is not None:
                 ti.xcom_push("return_value", result)
-        except BaseException:
-            ti.state = "failed"
+        except BaseException as error:
+            ti.state = "skipped" if isinstance(error, AirflowSkipException) else "failed"
             raise
         ti.state = "success"
         return ti.xcom

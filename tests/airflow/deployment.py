@@ -29,7 +29,7 @@ def free_port():
         return probe.getsockname()[1]
 
 
-def wait_for(condition, what, seconds=180):
+def wait_for(condition, what, seconds=120):
     deadline = time.monotonic() + seconds
     while not (result := condition()):
         assert time.monotonic() < deadline, f"gave up waiting for {what}"
@@ -166,10 +166,8 @@ class Deployment(Processes):
         assert reply.ok, f"{method} {path}: {reply.status_code} {reply.text[:1000]}"
         return reply.json()
 
-    def trigger(self, dag_id, run_id, conf, logical_date=None):
-        body = {"dag_run_id": run_id, "conf": conf}
-        if AIRFLOW_3 or logical_date:
-            body["logical_date"] = logical_date
+    def trigger(self, dag_id, run_id, conf, **dates):
+        body = {"dag_run_id": run_id, "conf": conf, **({"logical_date": None} if AIRFLOW_3 else {}), **dates}
         self.call("POST", f"/dags/{dag_id}/dagRuns", body)
         return Run(self, dag_id, run_id)
 
@@ -182,7 +180,7 @@ class Run:
         self._airflow, self.dag_id, self.run_id = airflow, dag_id, run_id
         self.path = f"/dags/{dag_id}/dagRuns/{quote(run_id)}"
 
-    def wait(self, seconds=180):
+    def wait(self, seconds=120):
         def final_state():
             state = self._airflow.call("GET", self.path)["state"]
             return state in ("success", "failed") and state

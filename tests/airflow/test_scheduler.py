@@ -145,3 +145,15 @@ def test_files_fan_out_as_one_load_and_a_cleared_run_forgets_its_old_shares(airf
     assert run.wait() == "success"
     assert run.report()["ids"] == {"created": ["opendes:master-data--Well:fan-new"]}
     assert platform.count("workflow") == calls
+
+
+def test_a_reprocessed_interval_that_has_become_empty_succeeds_without_its_old_report(airflow):
+    landed = write_json(airflow.home / "landing" / "2025-06-01" / "a.json", manifest(well("withdrawn")))
+    interval = {"data_interval_start": "2025-06-01T00:00:00Z", "data_interval_end": "2025-06-02T00:00:00Z"}
+    run = airflow.trigger("fanning", "emptied", {}, logical_date=interval["data_interval_start"], **interval)
+    assert (run.wait(), run.xcom(FINISH, "summary")) == ("success", "1 record: 1 created.")
+    landed.unlink()
+    run.clear(PLAN, VALIDATE, CHECK, SAVE, FINISH)
+    assert (run.wait(), run.xcom(FINISH, "summary")) == ("success", "Nothing was loaded.")
+    with pytest.raises(FileNotFoundError):
+        run.report()

@@ -1,6 +1,7 @@
 """The operators. Each imports its stage when it runs, so that DAG files parse quickly."""
 
 from osdu_ingest.airflow.operators.landing import (
+    OsduCheckSharesOperator,
     OsduPlanLandingOperator,
     OsduSaveIntervalOperator,
     OsduValidateShareOperator,
@@ -15,6 +16,7 @@ from osdu_ingest.airflow.operators.status import OsduFinishOperator, OsduStartOp
 
 __all__ = [
     "OsduCheckReferencesOperator",
+    "OsduCheckSharesOperator",
     "OsduFinishOperator",
     "OsduPlanLandingOperator",
     "OsduSaveIntervalOperator",

@@ -4,11 +4,13 @@ from datetime import datetime
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
+from airflow.providers.common.compat.sdk import AirflowSkipException
+
 from osdu_ingest.airflow.config import open_location
 from osdu_ingest.airflow.operators.base import OsduOperator
-from osdu_ingest.airflow.operators.stages import OsduSaveOperator, OsduValidateOperator
+from osdu_ingest.airflow.operators.stages import OsduCheckReferencesOperator, OsduSaveOperator, OsduValidateOperator
 from osdu_ingest.airflow.run import Run
-from osdu_ingest.airflow.versions import triggered_at
+from osdu_ingest.airflow.versions import task_states, triggered_at
 from osdu_ingest.errors import UsageError
 from osdu_ingest.landing.ledger import Ledger
 from osdu_ingest.landing.periods import PeriodName, interval_folders
@@ -70,6 +72,19 @@ class OsduValidateShareOperator(OsduValidateOperator):
 
     def sources(self, run: Run, platform: "Platform") -> list[Source]:
         return read_share(run.work, self.share, _root(run, self.landing_root))
+
+
+class OsduCheckSharesOperator(OsduCheckReferencesOperator):
+    """Checks references across all shares, or is skipped unless each of them was validated."""
+
+    def __init__(self, **kwargs: Any) -> None:
+        # Under the usual rule, Airflow 2 waits for ever once a cleared run has fewer mapped tasks than before.
+        super().__init__(**{**kwargs, "trigger_rule": "all_done"})
+
+    def carry_out(self, run: Run) -> None:
+        if {each.state for each in task_states(run.context, [self.validate_task_id])} - {"removed"} != {"success"}:
+            raise AirflowSkipException("There was nothing to validate, or validation failed.")
+        super().carry_out(run)
 
 
 class OsduSaveIntervalOperator(OsduSaveOperator):

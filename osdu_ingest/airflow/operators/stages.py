@@ -35,9 +35,7 @@ class OsduValidateOperator(_StageOperator):
     share: "Share | None" = None
 
     def sources(self, run: Run, platform: "Platform") -> list[Source]:
-        manifest = run.order.manifest
-        if manifest is None:
-            raise UsageError("The trigger has no manifest, neither at its top nor in execution_context.")
+        manifest = _manifest(run)
         if isinstance(manifest, str) and not manifest.lstrip().startswith(("{", "[")):
             raise UsageError("The trigger's manifest is text, not JSON. Osdu_ingest_by_reference takes a dataset id.")
         return [Source.of_value("manifest", manifest)]
@@ -59,7 +57,7 @@ class OsduValidateDatasetOperator(OsduValidateOperator):
     """Validates the file of the dataset whose id is the trigger's manifest. A list of ids is one load."""
 
     def sources(self, run: Run, platform: "Platform") -> list[Source]:
-        manifest = run.order.manifest
+        manifest = _manifest(run)
         ids = manifest if isinstance(manifest, list) else [manifest]
         if not ids or not all(isinstance(each, str) for each in ids):
             raise UsageError("The trigger's manifest must be a dataset id. Osdu_ingest takes the manifest itself.")
@@ -104,3 +102,11 @@ class OsduSaveOperator(_LaterStageOperator):
             lost = " and ".join(counted(n, noun) for n, noun in ((records, "record"), (files, "file")) if n)
             rest = "would be stored" if load.state.dry_run else "is stored"
             raise LoadFailed(f"Rejected {lost}; the rest {rest}. The report says why.")
+
+
+def _manifest(run: Run) -> object:
+    if run.order.files:
+        raise UsageError("This DAG takes a manifest. Osdu_ingest_landing loads files.")
+    if run.order.manifest is None:
+        raise UsageError("The trigger has no manifest, neither at its top nor in execution_context.")
+    return run.order.manifest

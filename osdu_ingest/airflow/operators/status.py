@@ -17,8 +17,6 @@ from osdu_ingest.work import Stage
 if TYPE_CHECKING:
     from osdu_ingest.platform.workflow import Status
 
-_NOT_RUN = ("skipped", "upstream_failed")
-
 
 class _StatusOperator(OsduOperator):
     def send(self, run: Run, status: "Status") -> None:
@@ -85,7 +83,8 @@ class OsduFinishOperator(_StatusOperator):
         from osdu_ingest.report.text import headline, render_text
 
         # A task that did not run this time still has the XCom of an earlier attempt.
-        not_run = any(each.task_id == self.validate_task_id and each.state in _NOT_RUN for each in states)
+        validation = {each.state for each in states if each.task_id == self.validate_task_id}
+        not_run = validation == {"removed"} or not validation.isdisjoint(("skipped", "upstream_failed"))
         parts = None if not_run else xcom.pull_parts(run.ti, self.validate_task_id)
         if not parts:
             if not errors and not not_run:

@@ -1,0 +1,73 @@
+"""Runs a DAG's operators one after another, as a scheduler would, with the package's own fixture."""
+
+from contextlib import suppress
+from datetime import UTC, datetime, timedelta
+from pathlib import Path
+
+from airflow.providers.common.compat.sdk import AirflowException, AirflowFailException, AirflowSkipException
+
+from osdu_ingest.airflow import operators
+from osdu_ingest.report.model import Report
+from tests.airflow.payloads import CHECK, FINISH, PLAN, SAVE, START, VALIDATE
+
+ENDINGS = (AirflowException, AirflowFailException, AirflowSkipException)
+
+
+def start():
+    return operators.OsduStartOperator(task_id=START)
+
+
+def validate():
+    return operators.OsduValidateOperator(task_id=VALIDATE)
+
+
+def check():
+    return operators.OsduCheckReferencesOperator(task_id=CHECK)
+
+
+def save():
+    return operators.OsduSaveOperator(task_id=SAVE)
+
+
+def finish():
+    return operators.OsduFinishOperator(task_id=FINISH)
+
+
+def ingest(run_operator, conf, first=validate):
+    """The last task's XCom."""
+    run_operator.conf = conf
+    return _to_the_end(run_operator, [start(), first(), check(), save()])
+
+
+def land(run_operator, day=None, conf=None, days=1, **plan_arguments):
+    """A run of the landing DAG, for the interval that starts on `day`. The last task's XCom."""
+    begins = day and datetime.fromisoformat(day).replace(tzinfo=UTC)
+    run_operator.interval = begins and (begins, begins + timedelta(days=days))
+    run_operator.run_id, run_operator.tasks = f"run-{day}", {}
+    plan = run_operator(operators.OsduPlanLandingOperator(task_id=PLAN, **plan_arguments), conf or {})["return_value"]
+    for share in plan:
+        with suppress(*ENDINGS):
+            run_operator(operators.OsduValidateShareOperator(task_id=VALIDATE, share=share), map_index=share["index"])
+    if not plan:
+        run_operator.set_state(VALIDATE, "skipped")
+    later = [operators.OsduCheckSharesOperator(task_id=CHECK), operators.OsduSaveIntervalOperator(task_id=SAVE)]
+    return _to_the_end(run_operator, later)
+
+
+def report_of(last_xcom):
+    return Report.read(Path(last_xcom["report"]))
+
+
+def _to_the_end(run_operator, tasks):
+    inherited = None
+    for task in tasks:
+        if inherited:
+            run_operator.set_state(task.task_id, inherited)
+            continue
+        try:
+            run_operator(task)
+        except ENDINGS as ending:
+            inherited = "skipped" if isinstance(ending, AirflowSkipException) else "upstream_failed"
+    with suppress(AirflowFailException):
+        run_operator(finish())
+    return run_operator.xcom(FINISH)

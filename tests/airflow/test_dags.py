@@ -1,0 +1,96 @@
+"""The DAG files, and the demo that runs one of them with `airflow dags test`."""
+
+import json
+import os
+import re
+import subprocess
+import sys
+from datetime import UTC, datetime
+from pathlib import Path
+
+import pendulum
+import pytest
+
+from osdu_ingest.airflow.dags import ingest_dag, landing_dag
+from osdu_ingest.testing import manifest, well
+from osdu_ingest.trigger import Order
+from tests.airflow.payloads import CHECK, FINISH, SAVE, TASKS, VALIDATE
+from tests.support import COMMAND
+
+ROOT = Path(__file__).parent.parent.parent
+
+PARSE_ALL = """
+import json, runpy, sys
+from pathlib import Path
+from airflow.providers.common.compat.sdk import BaseHook, Variable
+from osdu_ingest.airflow.config import Config
+Variable.get = BaseHook.get_connection = Config.read = None
+ids = [runpy.run_path(str(path))["dag"].dag_id for path in sorted(Path(sys.argv[1]).glob("*_dag.py"))]
+print(json.dumps([ids, [name for name in sys.modules if name.startswith("osdu_ingest.")]]))
+"""
+
+
+def test_parsing_reads_nothing_and_imports_no_stage():
+    done = subprocess.run([sys.executable, "-c", PARSE_ALL, ROOT / "dags"], capture_output=True, text=True)
+    assert done.returncode == 0, done.stderr
+    ids, modules = json.loads(done.stdout.splitlines()[-1])
+    assert sorted(ids) == ["Osdu_ingest", "Osdu_ingest_by_reference", "Osdu_ingest_landing"]
+    assert not [name for name in modules if name.split(".")[1] in ("stages", "platform", "report", "schemas")]
+
+
+@pytest.mark.parametrize("by_reference", [False, True])
+def test_the_workflow_dags_keep_the_incumbents_tasks(by_reference):
+    dag = ingest_dag(by_reference=by_reference)
+    assert tuple(task.task_id for task in dag.topological_sort()) == TASKS
+    assert [task.task_id for task in dag.leaves] == [FINISH]
+
+
+@pytest.mark.parametrize("factory", [ingest_dag, landing_dag])
+def test_the_pool_holds_the_tasks_that_call_storage(factory):
+    assert {task.pool for task in factory().tasks} == {"default_pool"}
+    assert {task.task_id for task in factory(storage_pool="p").tasks if task.pool == "p"} == {CHECK, SAVE}
+
+
+def test_the_forms_explain_every_option():
+    params = {name: dag.params.get_param(name) for dag in (ingest_dag(), landing_dag()) for name in dag.params}
+    assert params.keys() == {*Order.model_fields, "partition"}
+    assert all(len(param.description) > 15 and param.schema["title"] for param in params.values())
+
+
+def test_a_factorys_options_are_the_triggers_defaults(run_operator):
+    task = ingest_dag(options={"variables": {"DATE": "2020-01-01T00:00:00Z"}}).get_task(VALIDATE)
+    conf = {"manifest": manifest(well("a", SpudDate="{{DATE}}"))}
+    assert run_operator(task, conf)["skipped_ids"] == []
+    assert len(run_operator(task, conf | {"variables": {}})["skipped_ids"]) == 1
+    with pytest.raises(ValueError, match="owner: not among the options"):
+        ingest_dag(options={"owner": "x"})
+
+
+@pytest.mark.parametrize(
+    ("period", "start", "end"),
+    [("day", "05-13", "05-14"), ("week", "05-04", "05-11"), ("month", "04-01", "05-01"), ("quarter", "01-01", "04-01")],
+)
+def test_a_landing_run_covers_the_period_that_has_ended(period, start, end):
+    dag = landing_dag(period=period)
+    interval = dag.timetable.infer_manual_data_interval(
+        run_after=pendulum.instance(datetime(2026, 5, 14, 9, tzinfo=UTC))
+    )
+    assert [f"{moment:%m-%d}" for moment in interval] == [start, end]
+    assert (dag.max_active_runs, dag.get_task(SAVE).max_active_tis_per_dag, dag.catchup) == (1, 1, False)
+
+
+def test_the_demo_works_and_leaves_the_users_airflow_alone(tmp_path):
+    own = {"HOME": str(tmp_path), "AIRFLOW_HOME": str(tmp_path / "airflow"), "AIRFLOW__CORE__EXECUTOR": "nonsense"}
+    done = subprocess.run([COMMAND, "demo"], env=os.environ | own, cwd=tmp_path, capture_output=True, text=True)
+    assert (done.returncode, done.stderr) == (0, "")
+    assert "  opendes:master-data--Well:heron-1\n" in done.stdout
+    assert "14 records: 10 created, 4 rejected." in done.stdout
+    assert list(tmp_path.iterdir()) == []
+
+
+def test_the_example_in_the_docs_passes_in_a_project_of_its_own(tmp_path):
+    example = re.search(r"```python\n(.*?)```", (ROOT / "docs" / "testing.md").read_text(), re.DOTALL)[1]
+    (tmp_path / "test_example.py").write_text(example)
+    done = subprocess.run([sys.executable, "-m", "pytest", "-q"], cwd=tmp_path, capture_output=True, text=True)
+    assert "1 passed" in done.stdout, done.stdout
+    assert len(example.splitlines()) == 10
