@@ -37,6 +37,7 @@ class Settings:
     legal_tags: Collection[str] | None = None
     can_write: bool = True
     refuse_ids: Collection[str] = field(default_factory=set)
+    crash_ids: Collection[str] = field(default_factory=set)
     max_request_bytes: int | None = None
     max_clauses: int = 1024
     tokens: Collection[str] | None = None

@@ -113,6 +113,8 @@ class StorageWrites:
         for group in groups:
             if not settings.in_any_group([group]):
                 raise Refusal(400, "Error on writing record", f'Could not find group "{group}".')
+        if any(record.id in settings.crash_ids for record in sent):
+            raise Refusal(500, "Error writing record.", "The server could not process your request at the moment.")
 
     def _parent(self, reference: str) -> Entry:
         """The parent's latest entry, provided that the named version exists."""

@@ -165,3 +165,9 @@ def test_skipdupes_leaves_a_deleted_record_deleted(sandbox, client):
     sandbox.delete(well_id("a"))
     assert client.write(well(), skipdupes="true").json()["recordCount"] == 1
     assert sandbox.records() == {}
+
+
+def test_a_crashing_id_fails_its_whole_request(sandbox, client):
+    sandbox.crash_ids = {well_id("b")}
+    assert client.write(well("a"), well("b")).status_code == 500
+    assert sandbox.records() == {}
