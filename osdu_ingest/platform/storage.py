@@ -87,7 +87,7 @@ class Storage:
                 holdings.hidden.add(record_id)
 
     def versions(self, record_id: str) -> list[int]:
-        """All versions of a record that is known to be stored."""
+        """All versions of a record, even of a deleted one."""
         path = f"/records/versions/{quote(record_id, safe=':')}"
         try:
             return self._client.call(self._get, path, _VersionsReply, records=1).versions
@@ -95,6 +95,16 @@ class Storage:
             if refusal.from_service and refusal.status == 404:
                 return []
             raise
+
+    def is_hidden(self, record_id: str) -> bool:
+        """Whether the id is that of a record, even a deleted one, which the caller may not view."""
+        try:
+            self.versions(record_id)
+        except Refusal as refusal:
+            if refusal.from_service and refusal.status == 403:
+                return True
+            raise
+        return False
 
     def _read_into(self, holdings: Holdings, ids: Sequence[str], with_data: bool) -> None:
         # An attribute that no record has makes Storage leave all data out.

@@ -60,6 +60,8 @@ class Dispatcher:
                     self._writes += 1
                     self._start(pool, self._writer.write, batch, self._after_write)
                 if not self._reads and not self._writes:
+                    if not self._halted:
+                        self._writer.finish()
                     return
                 try:
                     self._finished.get()()

@@ -41,6 +41,8 @@ _NAMED = [
 ]
 # These name nothing, but each can be about one sort of trait only.
 _IMPLIED = {"Invalid ACL": "domain", "User Unauthorized": "stored owners"}
+# A record that seems new may be a deleted one with any owners, so this is never cleared and never banned.
+_UNKNOWN_OWNERS = ("stored owners", "")
 
 
 def traits_of(record: Record, stored_owners: tuple[str, ...] | None) -> set[Trait]:
@@ -50,11 +52,12 @@ def traits_of(record: Record, stored_owners: tuple[str, ...] | None) -> set[Trai
         "id": [record["id"]],
         "kind": [record["kind"]],
         "group": groups,
-        "domain": [group.partition("@")[2] for group in groups],
+        # Taken together, since with two domains in each record no refusal could tell which is wrong.
+        "domain": [" or ".join(sorted({group.partition("@")[2] for group in groups}))],
         "legal tag": legal.get("legaltags") or (),
         "country": legal.get("otherRelevantDataCountries") or (),
         "parent": parent_references(record),
-        "stored owners": [] if stored_owners is None else [", ".join(stored_owners)],
+        "stored owners": [", ".join(stored_owners or ())],
     }
     return {(sort, value) for sort in values for value in values[sort]}
 
@@ -65,14 +68,14 @@ class Lessons:
         self._cleared: set[Trait] = set()
 
     def note_accepted(self, traits: Iterable[Trait]) -> None:
-        self._cleared.update(trait for trait in traits if trait[0] in _IMPLIED.values())
+        self._cleared.update(trait for trait in traits if trait[0] in _IMPLIED.values() and trait != _UNKNOWN_OWNERS)
 
     def learn(self, refusal: Refusal, batch: Mapping[int, set[Trait]]) -> bool:
         """Ban what the refusal points at in this batch. False if it points at nothing."""
         present = set().union(*batch.values())
         named = {(sort, m.expand(value)) for pattern, sort, value in _NAMED for m in pattern.finditer(refusal.message)}
         suspects = {trait for trait in present if trait[0] == _IMPLIED.get(refusal.reason)} - self._cleared
-        culprits = named & present or (suspects if len(suspects) == 1 else set())
+        culprits = named & present or (suspects - {_UNKNOWN_OWNERS} if len(suspects) == 1 else set())
         for sort, value in culprits:
             code, path, hint = _OBJECTIONS[sort]
             message = f"Storage refused the {sort} {value}: {_words(refusal)}."
