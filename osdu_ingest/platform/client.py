@@ -34,6 +34,7 @@ class Client:
         self.retries = Retries(settings.retry_seconds, meter)
         self.transport = Transport(settings.timeout_seconds, connections=3 * settings.concurrency + 16)
         self._credentials = Credentials(settings.auth, self.transport, on_secret)
+        self._was_admitted = False
         self._headers = {
             "Content-Type": "application/json",
             "data-partition-id": settings.partition,
@@ -71,7 +72,9 @@ class Client:
                 if not self._credentials.renewable:
                     break
                 self._credentials.discard(token)
-        raise PlatformError(f"{denial} The token is wrong or has expired.")
+        # Where the same credentials have worked before, fresh tokens that fail are the platform's fault.
+        passing = self._credentials.renewable and self._was_admitted
+        raise (TransientError if passing else PlatformError)(f"{denial} The token is wrong or has expired.")
 
     def _exchange(
         self, operation: Operation, path: str, shape: type[Reply], body: bytes | None, records: int, token: str
@@ -92,4 +95,5 @@ class Client:
             self.meter.calls.append(
                 Call(operation.service, operation.name, started, time.time() - started, status, records)
             )
+        self._was_admitted = True
         return parse(who, response, shape)

@@ -1,15 +1,17 @@
 """Tokens: static, from OAuth2 client credentials, or from a cloud's workload identity."""
 
 import math
+import os
 import threading
 import time
 from collections.abc import Callable
 from typing import Any
+from urllib.parse import quote_plus
 
 import requests
 
 from osdu_ingest.errors import PlatformError, Refusal, TransientError, UsageError
-from osdu_ingest.platform.transport import Transport, parse
+from osdu_ingest.platform.transport import Transport, is_transient, parse
 from osdu_ingest.settings import AuthSettings
 
 Grant = tuple[str, float]
@@ -60,29 +62,38 @@ def _client_credentials(settings: AuthSettings, transport: Transport) -> Grant:
     if settings.token_field == "id_token":
         form["scope"] = settings.scope or "openid"
     if settings.client_auth == "basic":
-        request = requests.Request("POST", settings.token_url, data=form, auth=(settings.client_id, secret))
+        client = quote_plus(settings.client_id), quote_plus(secret)  # as RFC 6749 asks, in 2.3.1
+        request = requests.Request("POST", settings.token_url, data=form, auth=client)
     else:
         form |= {"client_id": settings.client_id, "client_secret": secret}
         request = requests.Request("POST", settings.token_url, data=form)
     try:
-        reply = parse(who, transport.send(who, request), dict[str, Any])
+        reply = parse(who, transport.send(who, request, secrets=(secret, quote_plus(secret))), dict[str, Any])
     except Refusal as refusal:
-        raise PlatformError(f"{str(refusal).replace(secret, '***')} Check the client id, secret and scope.") from None
-    if not isinstance(token := reply.get(settings.token_field), str):
+        raise PlatformError(f"{refusal} Check the client id, secret and scope.") from None
+    if not isinstance(token := reply.get(settings.token_field), str) or not token:
         raise PlatformError(f"{who} gave no {settings.token_field}; it gave {', '.join(reply)}.")
-    return token, float(reply.get("expires_in") or math.inf)
+    try:
+        return token, float(reply["expires_in"])
+    except (KeyError, TypeError, ValueError):
+        return token, math.inf  # it is renewed once it is refused
 
 
 def _azure(settings: AuthSettings) -> Grant:
     from azure.core.exceptions import AzureError, ClientAuthenticationError
-    from azure.identity import DefaultAzureCredential
+    from azure.identity import ManagedIdentityCredential, WorkloadIdentityCredential
 
     assert settings.scope
+    # Not the default chain, which would fall back to whoever is signed in to a developer tool.
+    identity = WorkloadIdentityCredential if os.environ.get("AZURE_FEDERATED_TOKEN_FILE") else ManagedIdentityCredential
     try:
-        with DefaultAzureCredential() as credential:
+        with identity(client_id=settings.client_id or os.environ.get("AZURE_CLIENT_ID"), retry_total=0) as credential:
             granted = credential.get_token(settings.scope)
+    except (ValueError, OSError) as error:
+        raise UsageError(f"The Azure identity is not set up: {error}") from None
     except ClientAuthenticationError as error:
-        raise PlatformError(f"Azure gave no token: {error}") from None
+        transient = is_transient(error.status_code or 0)
+        raise (TransientError if transient else PlatformError)(f"Azure gave no token: {error.message}") from None
     except AzureError as error:
         raise TransientError(f"Azure gave no token ({type(error).__name__}).") from None
     return granted.token, granted.expires_on - time.time()
@@ -96,14 +107,17 @@ def _google(settings: AuthSettings) -> Grant:
     from google.auth.transport.requests import Request
     from google.oauth2 import id_token
 
+    session, statuses = requests.Session(), [0]
+    # The library's errors do not all tell an outage from a refusal.
+    session.hooks["response"].append(lambda response, **_: statuses.append(response.status_code))
     credentials: Any
     try:
         if settings.token_field == "id_token":
             credentials = id_token.fetch_id_token_credentials(settings.scope)  # type: ignore[no-untyped-call]
         else:
             credentials, _ = google.auth.default(scopes=(settings.scope or _GOOGLE_SCOPES).split())
-        credentials.refresh(Request())
+        credentials.refresh(Request(session))
     except GoogleAuthError as error:
-        transient = isinstance(error, TransportError) or error.retryable
+        transient = isinstance(error, TransportError) or is_transient(statuses[-1])
         raise (TransientError if transient else PlatformError)(f"Google gave no token: {error}") from None
     return credentials.token, credentials.expiry.replace(tzinfo=UTC).timestamp() - time.time()

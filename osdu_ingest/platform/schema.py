@@ -31,7 +31,9 @@ class SchemaService:
             query = urlencode(dict(zip(("authority", "source", "entityType"), family.split(":"), strict=True)))
             try:
                 listed = self._client.call(self._list, f"/schema?{query}", _Listing).schema_infos
-            except Refusal:
+            except Refusal as refusal:
+                if refusal.status == 404:
+                    raise  # no Schema service is at this address, which must not make every kind unknown
                 listed = []  # listing is a courtesy, which a role that may only fetch goes without
             self._families[family] = [info.schema_identity.id for info in listed]
         return self._families[family]

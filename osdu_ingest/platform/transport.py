@@ -2,6 +2,7 @@
 
 import re
 import threading
+from collections.abc import Sequence
 from typing import Any, TypeVar
 from urllib.parse import urlsplit
 
@@ -29,15 +30,20 @@ class Transport:
     def close(self) -> None:
         self._session.close()
 
-    def send(self, who: str, request: requests.Request, download: bool = False) -> requests.Response:
-        """A 2xx response. Only a download follows redirects, as it carries no credentials."""
+    def send(
+        self, who: str, request: requests.Request, download: bool = False, secrets: Sequence[str] = ()
+    ) -> requests.Response:
+        """A 2xx response. Only a download follows redirects, as it carries no credentials.
+
+        No error quotes the Authorization header or any of `secrets`.
+        """
         # Prepared outside the session, so that neither .netrc nor cookies can replace our own headers.
         request.headers = {**self._session.headers, **request.headers}
         try:
             options: dict[str, Any] = self._environment(request.url) | {"stream": download, "allow_redirects": download}
             response = self._session.send(request.prepare(), timeout=self._timeout, **options)
             if response.status_code >= 300:
-                raise _failure(who, response)
+                raise _failure(who, response, secrets)
         except requests.RequestException as error:
             raise no_answer(who, request.url, error) from None
         return response
@@ -71,7 +77,11 @@ def no_answer(who: str, url: str, error: requests.RequestException) -> PlatformE
     return TransientError(f"{where} could not be reached, or the connection broke.")
 
 
-def _failure(who: str, response: requests.Response) -> PlatformError:
+def is_transient(status: int) -> bool:
+    return status >= 500 or status in _TRANSIENT_STATUSES
+
+
+def _failure(who: str, response: requests.Response, secrets: Sequence[str]) -> PlatformError:
     status = response.status_code
     try:
         body = msgspec.json.decode(response.content, type=dict[str, Any])
@@ -80,19 +90,23 @@ def _failure(who: str, response: requests.Response) -> PlatformError:
     if isinstance(body.get("error"), dict):
         body = body["error"]
     reason, message = (
-        _without_secrets(next((str(body[key]) for key in keys if body.get(key)), ""), response.request)
+        _without_secrets(next((str(body[key]) for key in keys if body.get(key)), ""), response.request, secrets)
         for keys in (("reason", "title", "error"), ("message", "detail", "error_description"))
     )
     said = ": ".join(filter(None, (reason, message[:500]))).rstrip(".")
     description = f"{who} answered {status}{f' ({said})' if said else ''}."
-    if status >= 500 or status in _TRANSIENT_STATUSES:
+    if is_transient(status):
         retry_after = response.headers.get("Retry-After", "")
         return TransientError(description, status, float(retry_after) if retry_after.isdecimal() else 0)
-    return Refusal(description, status, reason, message, from_service="code" in body)
+    # The services' framework has a form of its own for a body that it cannot read.
+    from_service = "code" in body or (status == 400 and "title" in body)
+    return Refusal(description, status, reason, message, from_service)
 
 
-def _without_secrets(text: str, request: requests.PreparedRequest) -> str:
+def _without_secrets(text: str, request: requests.PreparedRequest, secrets: Sequence[str]) -> str:
     """Servers have been known to quote the request."""
+    for secret in secrets:
+        text = text.replace(secret, "***")
     if token := str(request.headers.get("Authorization", "")).partition(" ")[2]:
         text = re.sub(rf"(?<!\w){re.escape(token)}(?!\w)", "***", text)
     return re.sub(r"\?[\w.-]+=\S+", "?***", text)
