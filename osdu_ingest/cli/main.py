@@ -2,7 +2,6 @@
 
 import logging
 import os
-import signal
 import sys
 
 import click
@@ -11,6 +10,7 @@ from osdu_ingest.cli.demo import demo
 from osdu_ingest.cli.load import run, schemas, validate, verify
 from osdu_ingest.cli.report import report
 from osdu_ingest.cli.sandbox import sandbox
+from osdu_ingest.cli.signals import interrupt_on_signals
 from osdu_ingest.errors import IngestError, PlatformError
 from osdu_ingest.wording import printable
 
@@ -37,7 +37,7 @@ def cli() -> None:
 def main() -> None:
     logging.basicConfig(format="%(message)s")
     logging.getLogger("osdu_ingest").setLevel(logging.INFO)
-    signal.signal(signal.SIGTERM, signal.default_int_handler)
+    interrupt_on_signals()
     try:
         code = cli.main(standalone_mode=False)
     except click.ClickException as error:
