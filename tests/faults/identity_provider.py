@@ -1,4 +1,4 @@
-"""A token endpoint on loopback that answers as it is told, with or without TLS."""
+"""A token endpoint, or any other, on loopback that answers as it is told, with or without TLS."""
 
 import datetime
 import ipaddress
@@ -32,7 +32,7 @@ def identity_provider(certificate=None):
             self.end_headers()
             self.wfile.write(content)
 
-        do_GET = do_POST
+        do_GET = do_PUT = do_POST
 
         def log_message(self, *_):
             pass

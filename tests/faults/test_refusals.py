@@ -175,3 +175,10 @@ def test_records_that_no_request_can_hold_are_rejected_alone(sandbox):
     report = load(sandbox, [*large, *wells(40)], concurrency=1)
     assert only_cause(report) == ("limit-exceeded", 60)
     assert_written_once(sandbox, ids_of(wells(40)))
+
+
+def test_a_record_that_storage_cannot_parse_is_rejected_and_is_no_outage(sandbox, provider):
+    nothing_stored = {"records": [], "invalidRecords": [well("w")["id"]]}
+    problem = {"type": "about:blank", "title": "Bad Request", "status": 400, "detail": "Failed to read request"}
+    provider.answers = [(200, nothing_stored), (400, problem)]
+    assert codes(load(sandbox, well("w"), service_urls={"storage": provider.url})) == {"w": ["storage-refused"]}
