@@ -3,6 +3,7 @@
 import logging
 import os
 import sys
+import traceback
 
 import click
 
@@ -49,6 +50,10 @@ def main() -> None:
     except click.Abort:
         click.echo("Interrupted. Running again finishes the load.", err=True)
         code = _INTERRUPTED
+    except Exception as error:
+        # Python's own exit code, 1, would claim that all other records are on the platform.
+        click.echo(printable(f"Error: {error}") if isinstance(error, OSError) else traceback.format_exc(), err=True)
+        code = 3
     sys.stdout.flush()
     sys.stderr.flush()
     if code in (3, _INTERRUPTED):

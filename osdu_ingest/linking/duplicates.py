@@ -15,8 +15,10 @@ def settle_duplicates(load: Load, texts: RecordTexts, on_conflict: str) -> dict[
     """Mark duplicates and conflicts, and return the index of the record that stands for each id."""
     by_id: dict[str, int] = {}
     repeated: dict[str, list[int]] = {}
+    # A record outside the sections stays rejected by name, and is no rival to one inside them.
+    strays = {index for index, findings in load.state.findings.items() if findings[0].code is Code.UNKNOWN_SECTION}
     for index, entry in enumerate(load.entries):
-        if entry.id and (first := by_id.setdefault(entry.id, index)) != index:
+        if entry.id and index not in strays and (first := by_id.setdefault(entry.id, index)) != index:
             repeated.setdefault(entry.id, [first]).append(index)
     for record_id, copies in repeated.items():
         winner = copies[-1] if on_conflict == "last" else copies[0]
@@ -30,6 +32,8 @@ def settle_duplicates(load: Load, texts: RecordTexts, on_conflict: str) -> dict[
                 load.state.outcomes[copy] = Outcome.DUPLICATE
                 load.state.findings.pop(copy, None)
         load.state.overridden |= dict.fromkeys(differing, winner)
+    for index in sorted(strays):
+        by_id.setdefault(load.entries[index].id, index)
     return by_id
 
 

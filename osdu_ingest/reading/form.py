@@ -50,7 +50,7 @@ class FormCheck:
                 found.append(_kind_finding(kind))
         if (access := (record.get("acl"), record.get("legal"))) != self._sound_access:
             inherits = bool(parents(record))
-            faults = [*_access_findings("acl", access[0], False), *_access_findings("legal", access[1], inherits)]
+            faults = [*_access_findings("acl", access[0], inherits), *_access_findings("legal", access[1], inherits)]
             found += faults
             if not faults and not inherits:
                 self._sound_access = access
@@ -100,7 +100,7 @@ def _access_findings(name: str, block: Any, inherits: bool) -> Iterator[Finding]
             yield Finding(code, pointer(name, key), f"Storage knows no key {excerpt(key)} in {name}.", f"key {key}")
     for key, (form, in_words, option) in _ACCESS_LISTS[name].items():
         values = (block or {}).get(key)
-        if not values and not inherits:
+        if not values and not (inherits and key == "legaltags"):
             yield Finding(code, pointer(name, key), f"{name}.{key} is empty.", "empty", f"Add {option} to fill it.")
         elif not isinstance(values, list | None):
             yield Finding(

@@ -34,7 +34,8 @@ class Writer:
         self.sender = Sender(load, platform, comparer, outcomes)
         self.lessons = Lessons()
         self.most_bytes = _MAX_BYTES_PER_WRITE
-        self.lone_refusals = 0
+        self._lone_refusals = 0
+        self._kinds_not_refused = {load.entries[index].kind for index in load.having(Outcome.PENDING)}
         self.lone_failures = 0  # since the last success
         self.failures: dict[str, PersistentServerError] = {}  # by id, of records that got 500 even alone
         self._postponed: list[list[int]] = []  # what is left of batches, each after those that it needs
@@ -48,6 +49,16 @@ class Writer:
         _Batch(self, batch).run()
         if left := [index for index in batch if self.load.state.outcomes[index] is Outcome.PENDING]:
             self._postponed.append(left)
+
+    def note_lone_refusal(self, atom: list[int], refusal: Refusal) -> None:
+        """Raises PlatformError once it is plain that Storage takes nothing, and halving on would be in vain."""
+        if self.last_success or self.comparer.stored_owners:
+            return
+        self._lone_refusals += 1
+        self._kinds_not_refused.difference_update(self.load.entries[index].kind for index in atom)
+        # A policy may bar some kinds only, and the others must still get their turn.
+        if self._lone_refusals >= _LONE_REFUSALS_THAT_MEAN_ALL and not self._kinds_not_refused:
+            raise PlatformError(f"{refusal} It has refused every write so far, even of single records.")
 
     def finish(self) -> None:
         """Go back to the records that Storage failed on, now that waiting for them holds up no others."""
@@ -155,9 +166,7 @@ class _Batch:
                 roles = "service.storage.creator or service.storage.admin"
                 raise PlatformError(f"{refusal} Writing needs the role {roles}.")
         elif refusal.status != 413:
-            writer.lone_refusals += 1
-            if writer.lone_refusals >= _LONE_REFUSALS_THAT_MEAN_ALL and not writer.last_success and not self._held:
-                raise PlatformError(f"{refusal} It has refused every write so far, even of single records.")
+            writer.note_lone_refusal(atom, refusal)
         self._reject(atom, refusal_finding(refusal, len(atom)))
 
     def _narrow_server_error(self, batch: list[int], error: PersistentServerError) -> None:

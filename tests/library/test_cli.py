@@ -5,6 +5,7 @@ import io
 import json
 import os
 import pty
+import resource
 import subprocess
 import sys
 
@@ -64,6 +65,11 @@ def test_an_output_may_be_a_pipe(sandbox, sound, tmp_path):
     with subprocess.Popen([COMMAND, "run", sound, "--report", pipe], env=environment_for(sandbox)):
         assert json.loads(pipe.read_text())["counts"]["created"] == 5
     assert pipe.is_fifo()
+
+
+def test_a_full_disk_is_no_partial_success(sandbox, sound):
+    result = cli(sandbox, "run", sound, preexec_fn=lambda: resource.setrlimit(resource.RLIMIT_FSIZE, (100, 100)))
+    assert (result.returncode, result.stderr.strip()) == (3, "Error: [Errno 27] File too large")
 
 
 def test_without_a_url_it_stops_and_says_so(sound):

@@ -123,3 +123,33 @@ def test_the_whitelist_leaves_what_it_matches_unchecked(sandbox):
 def test_a_near_match_is_hinted_and_never_taken(sandbox, known, written, said):
     (rejected,) = load(sandbox, manifest(well(known), well("user", Other=written))).rejected
     assert said in rejected.findings[0].hint
+
+
+def test_a_record_outside_the_sections_costs_its_dependants_but_not_its_copy_inside(sandbox):
+    both, stray = well("both"), well("stray")
+    report = load(sandbox, manifest(both, wellbore("b", stray)) | {"masterdata": [both, stray]})
+    assert codes(report) == {"b": ["rejected-reference"], "both": ["unknown-section"], "stray": ["unknown-section"]}
+    assert list(sandbox.records()) == [both["id"]]
+
+
+def test_a_reference_longer_than_any_id_is_missing_without_asking(sandbox):
+    report = load(sandbox, well("w", Other=f"opendes:master-data--Well:{'x' * 100_000}:"))
+    assert (codes(report), sandbox.count("search")) == ({"w": ["missing-reference"]}, 0)
+
+
+def test_a_child_may_inherit_its_legal_tags_but_needs_countries_of_its_own(sandbox):
+    parent = well("parent")
+    children = [
+        well(key) | {"legal": parent["legal"] | {key: []}, "ancestry": {"parents": [parent["id"]]}}
+        for key in ("legaltags", "otherRelevantDataCountries")
+    ]
+    report = load(sandbox, manifest(parent, *children), dry_run=True)
+    assert codes(report) == {"otherRelevantDataCountries": ["invalid-legal"]}
+
+
+def test_a_policy_against_one_kind_does_not_strand_the_others(sandbox):
+    barred = [well(str(number)) for number in range(60)]
+    sandbox.refuse_ids = {each["id"] for each in barred}
+    sound = record("master-data--Wellbore", "b", {"Name": "b"})
+    report = load(sandbox, manifest(*barred, sound), settings={"concurrency": 1})
+    assert counts(report) == {"created": 1, "rejected": 60}
