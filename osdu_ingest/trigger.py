@@ -4,7 +4,7 @@ import re
 from collections.abc import Mapping
 from typing import Annotated, Any, Self
 
-from pydantic import ConfigDict, Field, SkipValidation, model_validator
+from pydantic import ConfigDict, Field, SkipValidation, field_validator, model_validator
 
 from osdu_ingest.settings import HeaderText, LoadOptions, Partition, Settings
 
@@ -69,6 +69,12 @@ class Order(_Loose, LoadOptions):
     write_resolved: bool = Field(
         default=False, description="Keeps the whole load, with derived ids filled in, beside the report."
     )
+
+    @field_validator("files", "owners", "viewers", "legal_tags", "countries", "reference_whitelist", mode="before")
+    @classmethod
+    def _drop_blank_lines(cls, lines: Any) -> Any:
+        # Among files, one would name the whole landing root.
+        return [line for line in lines if str(line).strip()] if isinstance(lines, list) else lines
 
     @model_validator(mode="before")
     @classmethod

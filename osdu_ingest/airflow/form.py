@@ -30,7 +30,9 @@ _TYPES: dict[Any, str] = {bool: "boolean", list: "array", dict: "object"}
 
 def inline_input() -> dict[str, Param]:
     text = "A manifest, or a list of them, as JSON. Larger loads are quicker by reference or from the landing folder."
-    return {"manifest": Param(None, text, title="Manifest", type=["object", "array", "string", "null"])}
+    kinds = ["object", "array", "string", "null"]
+    # Without `items`, Airflow 2's form would split the text into lines.
+    return {"manifest": Param(None, text, title="Manifest", type=kinds, items={"type": "object"})}
 
 
 def reference_input() -> dict[str, Param]:
@@ -53,10 +55,10 @@ def _param(name: str, title: str, section: str | None, default: Any) -> Param:
     field = Trigger.model_fields[name]
     kind = _TYPES.get(get_origin(field.annotation) or field.annotation, "string")
     schema: dict[str, Any] = {"title": title, "type": [kind, "null"]}  # the form demands what may not be null
+    if isinstance(field.default, bool | str):  # a switch or a choice always has a value
+        schema["type"], default = kind, field.default if default is None else default
     if isinstance(field.default, str):
-        schema |= {"type": kind, "enum": list(get_args(field.annotation))}
+        schema["enum"] = list(get_args(field.annotation))
     if section:
         schema["section"] = section
-    if default is None and isinstance(field.default, bool | str):
-        default = field.default
     return Param(default, f"{field.description}{' One a line.' if kind == 'array' else ''}", **schema)

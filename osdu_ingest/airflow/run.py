@@ -1,11 +1,13 @@
 """A DAG run as one of its tasks sees it."""
 
+from collections.abc import Collection
 from functools import cached_property
 from pathlib import Path
 from typing import Any
 
 from osdu_ingest.airflow.config import Config
-from osdu_ingest.airflow.xcom import Lists
+from osdu_ingest.airflow.versions import TaskState, task_states
+from osdu_ingest.airflow.xcom import Lists, pull_share_count
 from osdu_ingest.runs import REPORT
 from osdu_ingest.trigger import Caller, Order, Trigger
 from osdu_ingest.work import WorkFolder
@@ -43,6 +45,13 @@ class Run:
     @cached_property
     def reports(self) -> Path:
         return self.config.folders.reports(self.ti.dag_id, self.ti.run_id)
+
+    def states(self, task_ids: Collection[str], validate_task_id: str) -> list[TaskState]:
+        """Less the mapped tasks of an earlier, wider plan, which Airflow 2 may even start, to no avail."""
+        states = task_states(self.context, task_ids)
+        mapped = [each for each in states if each.task_id == validate_task_id and each.map_index > 0]
+        count = pull_share_count(self.ti, validate_task_id) if mapped else None
+        return [each for each in states if not (count and each in mapped and each.map_index >= count)]
 
     def push(self, **values: Any) -> None:
         for key, value in values.items():

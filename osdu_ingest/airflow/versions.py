@@ -15,8 +15,6 @@ class TaskState(NamedTuple):
 
 
 def task_states(context: Any, task_ids: Collection[str]) -> list[TaskState]:
-    if not task_ids:
-        return []
     if not AIRFLOW_V_3_0_PLUS:
         instances = context["dag_run"].get_task_instances()
         return [TaskState(each.task_id, each.map_index, each.state) for each in instances if each.task_id in task_ids]

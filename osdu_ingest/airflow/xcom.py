@@ -18,20 +18,29 @@ _PART = "osdu_part"
 _LONGEST_TEXT = 512
 
 
-def push_part(ti: Any, part: str, share: "Share | None") -> None:
+def push_part(ti: Any, part: str | None, share: "Share | None") -> None:
     ti.xcom_push(key=_PART, value={"part": part, **(share or {"plan": None, "index": 0, "count": 1})})
 
 
 def pull_parts(ti: Any, validate_task_id: str) -> list[str] | None:
     """The parts of the latest validation, or None unless every share of one plan has been validated."""
-    pulled = ti.xcom_pull(task_ids=validate_task_id, key=_PART)
-    by_index = {each["index"]: each for each in ([pulled] if isinstance(pulled, Mapping) else pulled or ()) if each}
-    if 0 not in by_index:
+    pushed = _by_share(ti, validate_task_id)
+    if 0 not in pushed:
         return None
     # A run that is cleared and then fans out less widely keeps the XCom of the tasks that it no longer has.
-    shares = [by_index.get(index) for index in range(by_index[0]["count"])]
-    parts = [share["part"] for share in shares if share and share["plan"] == by_index[0]["plan"]]
+    shares = [pushed.get(index) for index in range(pushed[0]["count"])]
+    parts = [share["part"] for share in shares if share and share["part"] and share["plan"] == pushed[0]["plan"]]
     return parts if len(parts) == len(shares) else None
+
+
+def pull_share_count(ti: Any, validate_task_id: str) -> int | None:
+    count: int | None = _by_share(ti, validate_task_id).get(0, {}).get("count")
+    return count
+
+
+def _by_share(ti: Any, validate_task_id: str) -> dict[int, Any]:
+    pulled = ti.xcom_pull(task_ids=validate_task_id, key=_PART)
+    return {each["index"]: each for each in ([pulled] if isinstance(pulled, Mapping) else pulled or ()) if each}
 
 
 def require_parts(ti: Any, validate_task_id: str) -> list[str]:

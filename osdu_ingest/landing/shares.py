@@ -22,6 +22,7 @@ class Share(TypedDict):
     plan: str
     index: int
     count: int
+    files: int
 
 
 def divide(sources: Sequence[Source], most: int, bytes_per_share: int, keep_order: bool) -> list[list[Source]]:
@@ -52,7 +53,7 @@ def write_plan(work: WorkFolder, shares: Sequence[Sequence[Source]]) -> list[Sha
     plan = hashlib.sha256(text).hexdigest()[:32]
     with write_atomically(work.path / f"{plan}.plan.json") as file:
         file.write(text)
-    return [Share(plan=plan, index=index, count=len(shares)) for index in range(len(shares))]
+    return [Share(plan=plan, index=index, count=len(shares), files=len(share)) for index, share in enumerate(shares)]
 
 
 def read_share(work: WorkFolder, share: Share, root: Path) -> list[Source]:

@@ -48,8 +48,6 @@ def land(run_operator, day=None, conf=None, days=1, **plan_arguments):
     for share in plan:
         with suppress(*ENDINGS):
             run_operator(operators.OsduValidateShareOperator(task_id=VALIDATE, share=share), map_index=share["index"])
-    if not plan:
-        run_operator.set_state(VALIDATE, "skipped")
     later = [operators.OsduCheckSharesOperator(task_id=CHECK), operators.OsduSaveIntervalOperator(task_id=SAVE)]
     return _to_the_end(run_operator, later)
 

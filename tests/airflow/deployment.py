@@ -6,9 +6,10 @@ import secrets
 import shutil
 import signal
 import socket
+import sqlite3
 import subprocess
 import time
-from contextlib import suppress
+from contextlib import closing, contextmanager, suppress
 from importlib.metadata import version
 from pathlib import Path
 from urllib.parse import quote
@@ -94,6 +95,7 @@ class Deployment(Processes):
         self.environment = environment | {f"AIRFLOW__{name}": value for name, value in own.items()} | settings
         # Airflow 2 keeps SQLite to its sequential executor, which starts Python anew for each task.
         self.environment["_AIRFLOW__SKIP_DATABASE_EXECUTOR_COMPATIBILITY_CHECK"] = "1"
+        self.environment["GUNICORN_CMD_ARGS"] = "--threads 4"  # a browser's idle connection would block its web server
 
     def _common_settings(self):
         return {
@@ -139,7 +141,7 @@ class Deployment(Processes):
             names = ["-u", "admin", "-f", "Ad", "-l", "Min", "-e", "admin@example.com"]
             self.command("users", "create", *names, "-r", "Admin", "-p", PASSWORD)
             self.serve("webserver", "--hostname", "127.0.0.1", *address)
-        self.serve("scheduler", "--skip-serve-logs")
+        self._scheduler = self.serve("scheduler", "--skip-serve-logs")
         wait_for(lambda: answers(f"{self._api}/version"), f"Airflow's API; see {self.home}")
         self._session = self.session_of("admin")
 
@@ -150,6 +152,18 @@ class Deployment(Processes):
 
     def serve(self, component, *arguments):
         return self.start(component, [*AIRFLOW, component, *arguments], env=self.environment, cwd=self.home)
+
+    @contextmanager
+    def scheduler_held(self):
+        """On SQLite, creating a backfill collides with the scheduler, and can crash it."""
+        with closing(sqlite3.connect(self.home / "airflow.db", timeout=60)) as database:
+            database.execute("begin immediate")  # so that it is not stopped with the write lock in hand
+            self._scheduler.send_signal(signal.SIGSTOP)
+            os.waitpid(self._scheduler.pid, os.WUNTRACED)
+        try:
+            yield
+        finally:
+            self._scheduler.send_signal(signal.SIGCONT)
 
     def session_of(self, user):
         session = requests.Session()
@@ -162,6 +176,7 @@ class Deployment(Processes):
         return session
 
     def call(self, method, path, body=None):
+        assert self._scheduler.poll() is None, f"the scheduler died; see {self.home}"
         reply = self._session.request(method, self._api + path, json=body, timeout=120)
         assert reply.ok, f"{method} {path}: {reply.status_code} {reply.text[:1000]}"
         return reply.json()
@@ -180,12 +195,13 @@ class Run:
         self._airflow, self.dag_id, self.run_id = airflow, dag_id, run_id
         self.path = f"/dags/{dag_id}/dagRuns/{quote(run_id)}"
 
-    def wait(self, seconds=120):
-        def final_state():
-            state = self._airflow.call("GET", self.path)["state"]
-            return state in ("success", "failed") and state
+    def has_ended(self):
+        """If so, its state."""
+        state = self._airflow.call("GET", self.path)["state"]
+        return state in ("success", "failed") and state
 
-        return wait_for(final_state, f"the run {self.run_id}; see {self._airflow.home}", seconds)
+    def wait(self, seconds=120):
+        return wait_for(self.has_ended, f"the run {self.run_id}; see {self._airflow.home}", seconds)
 
     def instances(self):
         return self._airflow.call("GET", f"{self.path}/taskInstances")["task_instances"]

@@ -13,7 +13,7 @@ from osdu_ingest.airflow import operators
 from osdu_ingest.airflow.config import Config, open_location
 from osdu_ingest.locations import write_atomically
 from osdu_ingest.testing import manifest, well, wellbore
-from tests.airflow.chains import land, report_of
+from tests.airflow.chains import finish, land, report_of
 from tests.airflow.deployment import AIRFLOW_3
 from tests.airflow.payloads import CHECK, PLAN, SAVE, VALIDATE
 from tests.support import counts
@@ -149,6 +149,18 @@ def test_shares_of_different_plans_are_never_mixed(run_operator, root):
     run_operator(validate_share(run_operator(plan(bytes_per_share=1))["return_value"][0]), map_index=0)
     with pytest.raises(AirflowFailException, match="has not validated all of the present input"):
         run_operator(operators.OsduCheckSharesOperator(task_id=CHECK))
+
+
+def test_a_task_that_is_left_from_a_wider_plan_does_not_count(run_operator, root):
+    for name in "ab":
+        put(root / DAY_1 / f"{name}.json", well(name))
+    land(run_operator, DAY_1, bytes_per_share=1)
+    (root / DAY_1 / "b.json").unlink()
+    run_operator.set_state(VALIDATE, "failed")
+    run_operator(validate_share(run_operator(plan())["return_value"][0]), map_index=0)
+    run_operator(operators.OsduCheckSharesOperator(task_id=CHECK))
+    run_operator(operators.OsduSaveIntervalOperator(task_id=SAVE))
+    assert run_operator(finish())["summary"] == "1 record: 1 unchanged."
 
 
 @pytest.mark.parametrize(

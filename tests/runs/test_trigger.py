@@ -28,6 +28,10 @@ def test_foreign_keys_and_the_callers_token_are_dropped():
     assert Trigger.read(conf).model_dump(exclude_unset=True) == {"execution_context": {}}
 
 
+def test_blank_lines_of_a_form_field_are_dropped():
+    assert Trigger.read({"files": ["a.json", "", " "]}).order.files == ["a.json"]
+
+
 def test_the_manifest_is_not_copied():
     manifest = {"MasterData": []}
     assert Trigger.read({"execution_context": {"manifest": manifest}}).order.manifest is manifest

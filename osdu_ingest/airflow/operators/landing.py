@@ -6,11 +6,12 @@ from typing import TYPE_CHECKING, Any
 
 from airflow.providers.common.compat.sdk import AirflowSkipException
 
+from osdu_ingest.airflow import xcom
 from osdu_ingest.airflow.config import open_location
 from osdu_ingest.airflow.operators.base import OsduOperator
 from osdu_ingest.airflow.operators.stages import OsduCheckReferencesOperator, OsduSaveOperator, OsduValidateOperator
 from osdu_ingest.airflow.run import Run
-from osdu_ingest.airflow.versions import task_states, triggered_at
+from osdu_ingest.airflow.versions import triggered_at
 from osdu_ingest.errors import UsageError
 from osdu_ingest.landing.ledger import Ledger
 from osdu_ingest.landing.periods import PeriodName, interval_folders
@@ -54,7 +55,7 @@ class OsduPlanLandingOperator(OsduOperator):
         sources = find_sources(names, root=root)
         if not run.order.files and all(source.ignored_because for source in sources):
             self.log.info("No .json file has landed under %s for this interval.", root)
-            return []
+            return write_plan(run.work, [[]])  # Airflow 2 fails a cleared run that is mapped over nothing
         if not sources:
             raise UsageError("The folders that the trigger names are empty.")
         shares = divide(sources, self.max_shares, self.bytes_per_share, keep_order=run.order.on_conflict != "reject")
@@ -73,6 +74,12 @@ class OsduValidateShareOperator(OsduValidateOperator):
     def sources(self, run: Run, platform: "Platform") -> list[Source]:
         return read_share(run.work, self.share, _root(run, self.landing_root))
 
+    def carry_out(self, run: Run) -> None:
+        if not self.share["files"]:
+            xcom.push_part(run.ti, None, self.share)
+            raise AirflowSkipException("Nothing has landed for this interval.")
+        super().carry_out(run)
+
 
 class OsduCheckSharesOperator(OsduCheckReferencesOperator):
     """Checks references across all shares, or is skipped unless each of them was validated."""
@@ -82,7 +89,7 @@ class OsduCheckSharesOperator(OsduCheckReferencesOperator):
         super().__init__(**{**kwargs, "trigger_rule": "all_done"})
 
     def carry_out(self, run: Run) -> None:
-        if {each.state for each in task_states(run.context, [self.validate_task_id])} - {"removed"} != {"success"}:
+        if {each.state for each in run.states([self.validate_task_id], self.validate_task_id)} != {"success"}:
             raise AirflowSkipException("There was nothing to validate, or validation failed.")
         super().carry_out(run)
 

@@ -7,7 +7,7 @@ from osdu_ingest.airflow import xcom
 from osdu_ingest.airflow.links import RejectedLink, ReportLink
 from osdu_ingest.airflow.operators.base import CHECK_TASK_ID, SAVE_TASK_ID, VALIDATE_TASK_ID, LoadFailed, OsduOperator
 from osdu_ingest.airflow.run import Run
-from osdu_ingest.airflow.versions import TaskState, task_states
+from osdu_ingest.airflow.versions import TaskState
 from osdu_ingest.errors import IngestError, UsageError
 from osdu_ingest.load import Load
 from osdu_ingest.runs import REPORT
@@ -52,7 +52,7 @@ class OsduFinishOperator(_StatusOperator):
 
     def carry_out(self, run: Run) -> None:
         upstream = {self.validate_task_id, self.check_task_id, self.save_task_id}
-        states = task_states(run.context, upstream | set(self.get_flat_relative_ids(upstream=True)))
+        states = run.states(upstream | set(self.get_flat_relative_ids(upstream=True)), self.validate_task_id)
         errors = _errors(run, states)
         try:
             summary = self._report(run, states, errors)
@@ -84,7 +84,7 @@ class OsduFinishOperator(_StatusOperator):
 
         # A task that did not run this time still has the XCom of an earlier attempt.
         validation = {each.state for each in states if each.task_id == self.validate_task_id}
-        not_run = validation == {"removed"} or not validation.isdisjoint(("skipped", "upstream_failed"))
+        not_run = not validation.isdisjoint(("skipped", "upstream_failed"))
         parts = None if not_run else xcom.pull_parts(run.ti, self.validate_task_id)
         if not parts:
             if not errors and not not_run:

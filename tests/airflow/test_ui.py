@@ -1,0 +1,191 @@
+"""Airflow's own pages in headless Chromium, and who may fetch a report."""
+
+import json
+import re
+
+import pytest
+import requests
+from playwright.sync_api import expect
+
+from osdu_ingest.testing import manifest, well, wellbore
+from tests.airflow.deployment import AIRFLOW_3, PASSWORD, Run, wait_for
+from tests.airflow.payloads import FINISH
+from tests.support import write_json
+
+only_airflow_3 = pytest.mark.skipif(not AIRFLOW_3, reason="Airflow 2 has neither tabs for plugins nor a backfill form")
+
+MARKUP = "<img src=x onerror=alert(1)>"
+LANDING = "Osdu_ingest_landing"
+PATIENCE_MS = 60_000
+
+
+@pytest.fixture(scope="module")
+def page(browser, airflow):
+    with browser.new_context(locale="en-US", viewport={"width": 1400, "height": 1000}, base_url=airflow.url) as context:
+        context.set_default_timeout(PATIENCE_MS)
+        context.route(lambda url: not url.startswith(airflow.url), lambda route: route.abort())
+        expect.set_options(timeout=PATIENCE_MS)
+        page = context.new_page()
+        page.goto("/")
+        page.fill("input[name=username]", "admin")
+        page.fill("input[name=password]", PASSWORD)
+        page.press("input[name=password]", "Enter")
+        page.wait_for_url(lambda url: "login" not in url)
+        yield page
+
+
+@pytest.fixture(scope="module")
+def run(airflow, page):
+    """A dry run with one bad record, triggered through the form."""
+    content = manifest(well("form-good"), well("form-bad", SpudDate=MARKUP))
+    if AIRFLOW_3:
+        page.goto("/dags/Osdu_ingest")
+        page.get_by_role("button", name="Trigger").first.click()
+        form = page.get_by_role("dialog")
+        form.get_by_role("group").filter(has_text="A manifest, or a list").get_by_role("textbox").fill(
+            json.dumps(content)
+        )
+        form.get_by_role("group").filter(has_text="Dry run").locator("[data-part=control]").click()
+        form.get_by_label("Run ID").fill("form:+1")
+    else:
+        page.goto("/dags/Osdu_ingest/trigger")
+        form = page
+        page.locator(".CodeMirror").first.evaluate("(e, text) => e.CodeMirror.setValue(text)", json.dumps(content))
+        page.locator("input[name=element_dry_run] + .switch").click()
+        page.click("#generated_json_toggle")
+        page.fill("input[name=run_id]", "form:+1")
+    expect(form.get_by_text("Predicts the outcomes and writes nothing.")).to_be_visible()
+    form.get_by_role("button", name="Trigger").last.click()
+    wait_for(lambda: "form:+1" in [each["dag_run_id"] for each in airflow.runs("Osdu_ingest")], "the form's run")
+    run = Run(airflow, "Osdu_ingest", "form:+1")
+    assert run.wait() == "failed"
+    return run
+
+
+@pytest.fixture(scope="module")
+def links(airflow, run):
+    reply = airflow.call("GET", f"{run.path}/taskInstances/{FINISH}/links")
+    return {name: airflow.url + path for name, path in reply.get("extra_links", reply).items()}
+
+
+def test_the_form_triggers_a_dry_run(run, platform):
+    assert run.xcom(FINISH, "summary").startswith("Dry run, nothing written. 2 records: 1 created, 1 rejected.")
+    assert well("form-good")["id"] not in platform.records()
+
+
+@only_airflow_3
+def test_the_report_is_a_tab_on_the_run(page, run):
+    page.goto(f"/dags/Osdu_ingest/runs/{run.run_id}")
+    page.get_by_role("link", name="OSDU report").click()
+    report = page.frame_locator("iframe")
+    expect(report.get_by_role("row").filter(has_text="form-bad").first).to_contain_text(MARKUP)
+    assert report.locator("img").count() == 0
+    assert report.locator("body").evaluate("() => window.origin") == "null"
+
+
+def test_the_tasks_links_lead_to_the_page_and_the_rejected_records(page, links):
+    page.goto(links["OSDU report"])
+    expect(page.get_by_role("row").filter(has_text="form-bad").first).to_contain_text(MARKUP)
+    (rejected,) = page.request.get(links["Rejected records"]).json()["MasterData"]
+    assert rejected["id"] == well("form-bad")["id"]
+    for name in "resolved.json", "airflow.cfg":
+        assert page.request.get(links["OSDU report"].replace("report.html", name)).status == 404
+
+
+def test_an_anonymous_request_gets_no_report(links):
+    for url in links.values():
+        reply = requests.get(url, allow_redirects=False, timeout=60)
+        assert reply.status_code in (302, 401) and "form-bad" not in reply.text
+
+
+def test_a_user_without_rights_on_the_dag_gets_no_report(airflow, links):
+    stranger = airflow.session_of("stranger") if AIRFLOW_3 else stranger_in_airflow_2(airflow)
+    denied = stranger.get(links["OSDU report"], allow_redirects=False)
+    assert denied.status_code in (302, 403) and "form-bad" not in denied.text
+    other_dag = links["OSDU report"].replace("/Osdu_ingest/", "/Osdu_ingest_by_reference/")
+    assert "This run has no report" in stranger.get(other_dag).text
+
+
+def stranger_in_airflow_2(airflow):
+    resources = ["Website", "DAG:Osdu_ingest_by_reference", "DAG Runs", "Task Instances", "Task Logs"]
+    actions = [{"action": {"name": "can_read"}, "resource": {"name": name}} for name in resources]
+    airflow.call("POST", "/roles", {"name": "one-dag", "actions": actions})
+    names = dict.fromkeys(["username", "first_name", "last_name"], "stranger") | {"email": "stranger@example.com"}
+    airflow.call("POST", "/users", names | {"password": PASSWORD, "roles": [{"name": "one-dag"}]})
+    session = requests.Session()
+    token = re.search(r'name="csrf_token"[^>]*value="([^"]+)"', session.get(f"{airflow.url}/login/").text)[1]
+    login = {"username": "stranger", "password": PASSWORD, "csrf_token": token}
+    session.post(f"{airflow.url}/login/", data=login, allow_redirects=False)
+    return session
+
+
+def test_the_connection_form_and_its_test(page, airflow, platform):
+    if AIRFLOW_3:
+        page.goto("/connections")
+        page.get_by_role("button", name="Add Connection").click()
+        page.get_by_role("combobox", name="Connection Type").fill("osdu")
+        page.get_by_role("option", name="OSDU").click()
+    else:
+        page.goto("/connection/add")
+        page.select_option("#conn_type", "osdu", force=True)
+    for label in "Platform URL", "Token or client secret", "Data partition":
+        expect(page.get_by_text(label).first).to_be_visible()
+    connection = {"connection_id": "trial", "conn_type": "osdu", "host": platform.url, "password": platform.token}
+    connection |= dict.fromkeys(["login", "port", "schema", "description"])
+    reply = airflow.call("POST", "/connections/test", connection | {"extra": '{"partition": "opendes"}'})
+    assert reply == {"status": True, "message": "Storage accepts the credentials for the partition opendes."}
+
+
+def backfill(page, airflow, first_day, last_day, behaviour):
+    page.goto(f"/dags/{LANDING}")
+    page.get_by_role("button", name="Trigger").first.click()
+    form = page.get_by_role("dialog").first
+    form.get_by_text("Backfill", exact=True).click()
+    for label, day, time in ("From", first_day, "00:00"), ("To", last_day, "23:59"):
+        form.get_by_text("Select date and time").first.click()
+        picker = page.get_by_role("dialog").filter(has=page.get_by_role("textbox", name=label, exact=True)).last
+        picker.get_by_placeholder("YYYY/MM/DD").fill(day)
+        picker.get_by_placeholder("HH:mm").fill(time)
+        form.get_by_text("Date Range").click()
+    form.get_by_text(behaviour, exact=True).click()
+
+    def is_answer(reply):
+        # The page unpauses the DAG at the same moment. If SQLite refuses the backfill for that, the page asks again.
+        return reply.request.method == "POST" and reply.url.endswith("/backfills") and reply.status != 503
+
+    with airflow.scheduler_held(), page.expect_response(is_answer) as reply:
+        form.get_by_role("button", name="Run Backfill").click()
+    assert reply.value.ok, reply.value.text()
+    return reply.value.json()["id"]
+
+
+@only_airflow_3
+def test_a_backfill_loads_each_day_and_reprocessing_the_first_reverts_nothing(page, airflow, platform):
+    first, second = well("day-1", Name="as landed on day 1"), well("day-2")
+    days = {
+        "2026-01-01": [first, wellbore("day-1", first)],
+        "2026-01-02": [second, wellbore("day-2", first)],
+        "2026-01-03": [well("day-1", Name="as landed on day 3"), wellbore("day-3", second)],
+    }
+    for day, records in days.items():
+        write_json(airflow.home / "landing" / day / "wells.json", manifest(*records))
+
+    backfill_id = backfill(page, airflow, "2026/01/01", "2026/01/03", "Missing Runs")
+    listed = sorted(airflow.runs(LANDING), key=lambda each: each["logical_date"])
+    runs = [Run(airflow, LANDING, each["dag_run_id"]) for each in listed if each["run_type"] == "backfill"]
+    assert [(run.wait(), run.xcom(FINISH, "summary")) for run in runs] == [
+        ("success", "2 records: 2 created."),
+        ("success", "2 records: 2 created."),
+        ("success", "2 records: 1 created, 1 updated."),
+    ]
+    # Unpausing also started the latest interval, for which nothing has landed.
+    (latest,) = (each["dag_run_id"] for each in airflow.runs(LANDING) if each["run_type"] == "scheduled")
+    assert Run(airflow, LANDING, latest).wait() == "success"
+
+    # The scheduler takes up to half a minute to see that a backfill is over. It refuses this if it already has.
+    airflow.session_of("admin").put(f"{airflow.url}/api/v2/backfills/{backfill_id}/cancel")
+    writes = platform.count("storage.write")
+    backfill(page, airflow, "2026/01/01", "2026/01/01", "All Runs")
+    assert (runs[0].wait(), runs[0].xcom(FINISH, "summary")) == ("success", "2 records: 1 unchanged, 1 superseded.")
+    assert platform.count("storage.write") == writes
+    assert platform.records()[first["id"]]["data"]["Name"] == "as landed on day 3"
