@@ -48,7 +48,8 @@ class RunFolders:
 
     def _runs(self) -> Iterator[Path]:
         for dag in entries_of(self._root / "runs"):
-            yield from entries_of(dag)
+            if dag.is_dir():
+                yield from (run for run in entries_of(dag) if run.is_dir())
 
 
 def _file_name(text: str) -> str:

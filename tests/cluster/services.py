@@ -22,7 +22,8 @@ def start_postgres(processes, folder):
         shutil.chown(folder, "postgres")
     subprocess.run([initdb, "-D", folder, "-U", "airflow", "-A", "trust"], check=True, capture_output=True, **options)
     address = ["-h", "127.0.0.1", "-p", port]
-    processes.start("postgres", [programs / "postgres", "-D", folder, "-k", "", *address], **options)
+    private = ["-c", "dynamic_shared_memory_type=mmap"]  # in its folder, so that a kill leaves nothing behind
+    processes.start("postgres", [programs / "postgres", "-D", folder, "-k", "", *private, *address], **options)
     wait_for(lambda: not subprocess.run([programs / "pg_isready", "-q", *address]).returncode, "PostgreSQL")
     return f"postgresql+psycopg2://airflow@127.0.0.1:{port}/postgres"
 

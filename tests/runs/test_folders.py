@@ -24,6 +24,7 @@ def test_only_the_work_files_of_idle_runs_expire(tmp_path):
     folders = RunFolders(tmp_path)
     write(folders.work("dag", "idle") / "part", 4)
     kept = [
+        write(tmp_path / "runs" / ".DS_Store", 4),
         write(folders.work("dag", "cleared") / "part", 4),
         write(folders.work("dag", "cleared") / "state", 1),
         write(folders.reports("dag", "idle") / "report.json", 400),
