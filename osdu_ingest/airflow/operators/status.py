@@ -80,7 +80,8 @@ class OsduFinishOperator(_StatusOperator):
     def _report(self, run: Run, states: list[TaskState], errors: dict[str, str]) -> str:
         from osdu_ingest.airflow.metrics import emit
         from osdu_ingest.report.publish import publish, withdraw
-        from osdu_ingest.report.text import headline, render_text
+        from osdu_ingest.report.text import render_text
+        from osdu_ingest.report.words import headline
 
         # A task that did not run this time still has the XCom of an earlier attempt.
         validation = {each.state for each in states if each.task_id == self.validate_task_id}
