@@ -59,8 +59,10 @@ class Spool:
         return self
 
     def __exit__(self, *_: object) -> None:
-        self.file.close()
-        Path(self._temporary).unlink(missing_ok=True)
+        try:
+            self.file.close()  # fails on a full disk, just when the space is needed back
+        finally:
+            Path(self._temporary).unlink(missing_ok=True)
 
     def publish(self, name: str) -> None:
         self.file.flush()

@@ -6,13 +6,14 @@ import shutil
 import pytest
 from playwright.sync_api import sync_playwright
 
-# Chromium otherwise calls its makers' servers on its own.
+# Chromium otherwise calls its makers' servers on its own, and Airflow's pages may name others.
 _OFFLINE = [
     "--disable-background-networking",
     "--disable-component-update",
     "--disable-domain-reliability",
     "--disable-sync",
     "--no-pings",
+    "--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1",
 ]
 
 

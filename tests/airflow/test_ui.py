@@ -23,7 +23,6 @@ PATIENCE_MS = 60_000
 def page(browser, airflow):
     with browser.new_context(locale="en-US", viewport={"width": 1400, "height": 1000}, base_url=airflow.url) as context:
         context.set_default_timeout(PATIENCE_MS)
-        context.route(lambda url: not url.startswith(airflow.url), lambda route: route.abort())
         expect.set_options(timeout=PATIENCE_MS)
         page = context.new_page()
         page.goto("/")
