@@ -119,6 +119,8 @@ class Deployment(Processes):
         return {
             "API__AUTH_BACKENDS": "airflow.api.auth.backend.basic_auth,airflow.api.auth.backend.session",
             "DATABASE__SQL_ALCHEMY_CONN": f"sqlite:///{self.home}/airflow.db?timeout=60",
+            # SQLite has no row locks, so a task that schedules its successor would race the scheduler.
+            "SCHEDULER__SCHEDULE_AFTER_TASK_EXECUTION": "False",
             "WEBSERVER__WORKER_REFRESH_INTERVAL": "0",
             "WEBSERVER__BASE_URL": self.url,
         }
