@@ -1,4 +1,7 @@
-"""The log of calls."""
+"""The log of calls.
+
+Ids are kept in tuples, which the garbage collector skips. Walking them in lists would slow a full sandbox down.
+"""
 
 from collections import Counter
 from collections.abc import Mapping
@@ -11,7 +14,7 @@ class Call:
 
     endpoint: str
     headers: Mapping[str, str] = field(repr=False)
-    ids: list[str]
+    ids: tuple[str, ...]
     fault: str | None = None
     status: int = 0
 
@@ -22,7 +25,7 @@ class CallLog:
     def __init__(self, detailed: bool) -> None:
         self._detailed = detailed
         self.calls: list[Call] = []
-        self.writes: list[list[str]] = []
+        self.writes: list[tuple[str, ...]] = []
         self.counts: Counter[str] = Counter()
         self.throttled_writes = 0
 
@@ -38,7 +41,7 @@ class CallLog:
 
     def stored(self, ids: list[str]) -> None:
         if self._detailed:
-            self.writes.append(ids)
+            self.writes.append(tuple(ids))
 
     def clear(self) -> None:
         self.calls, self.writes, self.counts, self.throttled_writes = [], [], Counter(), 0

@@ -45,7 +45,7 @@ class Gateway:
         if route.endpoint == "stats":
             # Looking at the counters neither changes them nor fails.
             return await self._serve(route, request)
-        call = Call(route.endpoint, request.headers, _ids(route, request))
+        call = Call(route.endpoint, request.headers, tuple(_ids(route, request)))
         faults = self._settings.faults
         if faults and (fault := faults.choose(call, self._tokens.is_renewable(request.bearer))):
             call.fault = request.fault = fault.kind

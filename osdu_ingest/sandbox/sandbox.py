@@ -111,7 +111,7 @@ class Sandbox(Settings):
     @property
     def writes(self) -> list[list[str]]:
         """The ids that each write really stored, in the order of the commits."""
-        return list(self._log.writes)
+        return [list(ids) for ids in self._log.writes]
 
     def count(self, endpoint: str) -> int:
         return self._log.counts[endpoint]

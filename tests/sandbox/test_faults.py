@@ -29,7 +29,7 @@ def test_faults_that_break_the_connection(sandbox, client, kind, writes):
     with pytest.raises(requests.ConnectionError):
         client.write(well())
     assert sandbox.writes == writes
-    assert [(call.fault, call.status, call.ids) for call in sandbox.calls] == [(kind, 0, [well_id("a")])]
+    assert [(call.fault, call.status, call.ids) for call in sandbox.calls] == [(kind, 0, (well_id("a"),))]
 
 
 def test_a_partial_write_stores_a_prefix(sandbox, client):

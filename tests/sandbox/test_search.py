@@ -9,7 +9,7 @@ def test_ids_match_exactly(sandbox, client):
     sandbox.put([well("a"), well("b")])
     reply = client.search(A, B.upper(), f"{B}:", returnedFields=["id", "version", "data.Name"]).json()
     assert reply["results"] == [{"id": A, "version": sandbox.versions(A)[0], "data": {"Name": "A"}}]
-    assert sandbox.calls[0].ids == [A, B.upper(), f"{B}:"]
+    assert sandbox.calls[0].ids == (A, B.upper(), f"{B}:")
 
 
 def test_hidden_and_deleted_records_look_absent(sandbox, client):
