@@ -124,15 +124,18 @@ class Suite:
     def scale(self) -> None:
         """Without latency."""
         tenth = self._run(self._cli, self._generator.log_curve_types(100_000, files=10), latency=0)
-        million, more = (
-            self._generator.log_curve_types(1_000_000, files=100),
-            self._generator.log_curve_types(first=1_000_000),
-        )
-        into_empty = self._run(self._cli, more, latency=0)
+        million = self._generator.log_curve_types(1_000_000, files=100)
+        slowdowns = []
         with stand_in(self._schemas) as platform:
             platform.hold(million.outside)
-            whole, into_full = self._cli.run(million, platform), self._cli.run(more, platform)
-        assert (whole.report.counts["created"], into_full.report.counts["created"]) == (1_000_000, MAIN_RECORDS)
+            whole = self._cli.run(million, platform)
+            assert whole.report.counts["created"] == 1_000_000
+            # These saves take under two seconds, so one pair would be too noisy.
+            for number in range(5):
+                more = self._generator.log_curve_types(first=1_000_000 + number * MAIN_RECORDS)
+                into_empty, into_full = self._run(self._cli, more, latency=0), self._cli.run(more, platform)
+                assert into_full.report.counts["created"] == MAIN_RECORDS
+                slowdowns.append(into_full.stage_seconds("save") / into_empty.stage_seconds("save"))
         self._goal("1,000,000 records, peak memory", whole.megabytes, 1000, "MB")
         self._goal(
             f"1,000,000 records ({whole.seconds:.0f} s), time per record",
@@ -140,8 +143,7 @@ class Suite:
             1.3,
             "x that of 100,000",
         )
-        slowdown = into_full.stage_seconds("save") / into_empty.stage_seconds("save")
-        self._goal("Saving into a sandbox that holds 1,000,000", slowdown, 1.3, "x an empty one")
+        self._goal("Saving into a sandbox that holds 1,000,000", statistics.median(slowdowns), 1.3, "x an empty one")
 
     def _run(self, route: Cli | Dag, workload: Workload, **settings: Any) -> Result:
         with stand_in(self._schemas, route.port) as platform:
