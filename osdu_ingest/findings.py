@@ -1,4 +1,4 @@
-"""Why a record or a file was rejected, and what to do about it."""
+"""Why a record or a file was rejected or got a warning, and what to do about it."""
 
 from dataclasses import dataclass
 from enum import StrEnum
@@ -9,6 +9,7 @@ class Code(StrEnum):
     UNREADABLE_FILE = "unreadable-file"
     INVALID_JSON = "invalid-json"
     NO_RECORDS = "no-records"
+    CONFLICTING_OPTIONS = "conflicting-options"
     LIMIT_EXCEEDED = "limit-exceeded"
     UNKNOWN_SECTION = "unknown-section"
     UNRESOLVED_PLACEHOLDER = "unresolved-placeholder"
@@ -28,6 +29,11 @@ class Code(StrEnum):
     REJECTED_REFERENCE = "rejected-reference"
     NO_ACCESS = "no-access"
     STORAGE_REFUSED = "storage-refused"
+    # These are warnings, unless the load is strict.
+    UNKNOWN_FIELD = "unknown-field"
+    COORDINATES_OUT_OF_RANGE = "coordinates-out-of-range"
+    ID_ENDS_IN_COLON = "id-ends-in-colon"
+    UNUSED_STAMP = "unused-stamp"
 
 
 @dataclass(frozen=True, slots=True)
@@ -53,6 +59,10 @@ ADVICE = {
         "A file named as a source holds no manifest or record",
         "Name a manifest, a list of manifests, a trigger body, a record or a list of records.",
     ),
+    Code.CONFLICTING_OPTIONS: Advice(
+        "A saved trigger body asks for another partition or other options than this load has",
+        "Give the load the same options, or remove them from the file.",
+    ),
     Code.LIMIT_EXCEEDED: Advice(
         "A file, record or cycle is past a limit", "Split it. Bulk data belongs in a dataset, not in a record."
     ),
@@ -61,7 +71,7 @@ ADVICE = {
         "Move it to ReferenceData, MasterData, Data.WorkProduct, Data.WorkProductComponents or Data.Datasets.",
     ),
     Code.UNRESOLVED_PLACEHOLDER: Advice(
-        "A placeholder is left in an id, kind, ACL, legal block or reference", "Set it with --var NAME=VALUE."
+        "A placeholder is left somewhere other than in free text", "Set it with --var NAME=VALUE."
     ),
     Code.INVALID_RECORD: Advice(
         "Storage would refuse the record's form, or drop part of it",
@@ -69,7 +79,7 @@ ADVICE = {
     ),
     Code.INVALID_ID: Advice(
         "The id is malformed or belongs to another partition",
-        "Write partition:group--Type:key, with no trailing colon. --from-partition moves ids.",
+        "Write partition:group--Type:key. --from-partition moves ids.",
     ),
     Code.INVALID_KIND: Advice("The kind is missing or malformed", "Write authority:source:type:major.minor.patch."),
     Code.INVALID_ACL: Advice(
@@ -85,8 +95,8 @@ ADVICE = {
         "Write id:version. Only a parent in the same load may go without a version.",
     ),
     Code.INVALID_DATASET: Advice(
-        "A dataset names no file, or a component lists it twice",
-        "Fill in FileSource, and list a dataset under Datasets or Artefacts, not both.",
+        "A dataset names no file or source, or a component lists it twice",
+        "Fill in the field that the finding names, and list a dataset under Datasets or Artefacts, not both.",
     ),
     Code.UNKNOWN_KIND: Advice("No schema exists for the kind", "Register the schema, or use a version that exists."),
     Code.UNUSABLE_SCHEMA: Advice(
@@ -113,4 +123,18 @@ ADVICE = {
         "You may not view or update a stored record", "Ask to join its viewers or, to update it, its owners."
     ),
     Code.STORAGE_REFUSED: Advice("Storage refused the record for another reason", "Follow Storage's message."),
+    Code.UNKNOWN_FIELD: Advice(
+        "The schema does not know a field, so Search will not index it",
+        "Correct the field's name, or move it into ExtensionProperties.",
+    ),
+    Code.COORDINATES_OUT_OF_RANGE: Advice(
+        "A WGS 84 position is not on the globe", "Write the longitude first and then the latitude, both in degrees."
+    ),
+    Code.ID_ENDS_IN_COLON: Advice(
+        "The id ends in a colon, which is left out", "Remove the colon. Only a reference ends in one."
+    ),
+    Code.UNUSED_STAMP: Advice(
+        "An owner, viewer, legal tag or country option changed no record",
+        "Add --overwrite to replace what the records have, or leave the option out.",
+    ),
 }

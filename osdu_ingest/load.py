@@ -62,6 +62,9 @@ class State(msgspec.Struct):
 
     outcomes: list[Outcome] = []
     findings: dict[int, list[Finding]] = {}
+    warnings: dict[int, list[Finding]] = {}
+    stamps_applied: list[str] = []  # the options, such as --owner, that changed a record
+    stamps_passed_over: dict[str, list[int]] = {}  # for each other option, the records that kept different values
     blame: dict[int, int] = {}  # a rejected dependant -> the record that is the root cause
     overridden: dict[int, int] = {}  # a copy that lost under the winner rule -> the copy that won
     changes: dict[int, list[str]] = {}  # in a dry run, the paths that an update would change
@@ -95,6 +98,9 @@ class Load:
     def reject(self, index: int, findings: Iterable[Finding]) -> None:
         self.state.findings[index] = [*self.state.findings.get(index, ()), *findings][:MAX_FINDINGS_PER_RECORD]
         self.state.outcomes[index] = Outcome.REJECTED
+
+    def warn(self, index: int, warnings: Iterable[Finding]) -> None:
+        self.state.warnings[index] = [*self.state.warnings.get(index, ()), *warnings][:MAX_FINDINGS_PER_RECORD]
 
     def reject_dependant(self, index: int, target: int, path: str) -> None:
         """Reject a record because `target`, which it refers to at `path`, will not be on the platform."""

@@ -180,6 +180,10 @@ def _state_name(parts: Sequence[str], stage: Stage) -> str:
 
 def _append_state(whole: State, part: State) -> None:
     whole.findings |= {len(whole.outcomes) + index: findings for index, findings in part.findings.items()}
+    whole.warnings |= {len(whole.outcomes) + index: warnings for index, warnings in part.warnings.items()}
+    whole.stamps_applied += part.stamps_applied
+    for option, indexes in part.stamps_passed_over.items():
+        whole.stamps_passed_over.setdefault(option, []).extend(len(whole.outcomes) + index for index in indexes)
     whole.outcomes += part.outcomes
     whole.files += part.files
     whole.files_read += part.files_read

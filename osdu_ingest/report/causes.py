@@ -28,6 +28,10 @@ _PHRASES = {
     Code.REJECTED_REFERENCE: "with a surrogate key of a rejected record",
     Code.NO_ACCESS: "for which you lack a right",
     Code.STORAGE_REFUSED: "refused by Storage",
+    Code.UNKNOWN_FIELD: "with a field that the schema does not know",
+    Code.COORDINATES_OUT_OF_RANGE: "with WGS 84 coordinates out of range",
+    Code.ID_ENDS_IN_COLON: "whose id ends in a colon",
+    Code.UNUSED_STAMP: "left unchanged by an option",
 }
 
 
