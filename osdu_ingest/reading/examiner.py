@@ -28,7 +28,7 @@ class Examiner:
         self.load = Load()
         self._part, self._catalog, self._meter = part, catalog, meter
         self._form = FormCheck(partition)
-        self._whitelist = [re.compile(pattern) for pattern in whitelist]
+        self._whitelist = [re.compile(pattern, re.IGNORECASE | re.MULTILINE) for pattern in whitelist]
         self._share = Sharer()
         self._filling: dict[str, list[tuple[int, Record]]] = {}
         self._waiting: dict[str, list[tuple[int, Record]]] = {}
