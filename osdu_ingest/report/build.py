@@ -3,7 +3,7 @@
 from datetime import UTC, datetime
 
 from osdu_ingest.load import Load, Outcome
-from osdu_ingest.report.causes import group_by_cause
+from osdu_ingest.report.causes import group_by_cause, group_warnings
 from osdu_ingest.report.model import (
     Change,
     DerivedId,
@@ -34,6 +34,7 @@ def build_report(load: Load, mode: Mode | None = None) -> Report:
         started=datetime.fromtimestamp(int(state.measures[0].started), UTC) if state.measures else None,
         outage=state.outage,
         causes=causes,
+        warnings=group_warnings(load),
         rejected=[
             RejectedRecord(
                 id=entries[index].id or entries[index].surrogate_key or None,

@@ -1,11 +1,13 @@
-"""Groups rejections by their root cause."""
+"""Groups rejections and warnings by their root cause."""
 
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
+from typing import Any
 
 from osdu_ingest.findings import ADVICE, Code, Finding
 from osdu_ingest.ids import type_name
-from osdu_ingest.load import Load
-from osdu_ingest.report.model import Cause, Example
+from osdu_ingest.load import Load, Outcome
+from osdu_ingest.report.model import Cause, Example, WarningCause
 from osdu_ingest.wording import counted
 
 _EXAMPLES = 3
@@ -45,32 +47,58 @@ class _Group:
     hinted: list[Example] = field(default_factory=list)
     plain: list[Example] = field(default_factory=list)
 
-    def as_cause(self) -> Cause:
+    @property
+    def title(self) -> str:
         records = counted(len(self.members), "record")
         if self.code is Code.MISSING_REFERENCE:
             verb = "waits" if len(self.members) == 1 else "wait"
-            title = f"{records} {verb} on {counted(len(self.missing_ids), f'missing {self.topic} id')}"
-        elif self.code is Code.SCHEMA_VIOLATION:
-            title = f"{records} where {self.topic}"
-        else:
-            title = f"{records} {_PHRASES[self.code]}" + (f": {self.topic}" if self.topic else "")
-        return Cause(
-            code=self.code,
-            title=title,
-            records=len(self.members),
-            dependants=self.dependants,
-            missing_ids=sorted(self.missing_ids),
-            examples=[*self.hinted, *self.plain][:_EXAMPLES],
-            remedy=ADVICE[self.code].remedy,
-        )
+            return f"{records} {verb} on {counted(len(self.missing_ids), f'missing {self.topic} id')}"
+        if self.code is Code.SCHEMA_VIOLATION:
+            return f"{records} where {self.topic}"
+        return f"{records} {_PHRASES[self.code]}" + (f": {self.topic}" if self.topic else "")
+
+    def description(self) -> dict[str, Any]:
+        """What the report says of a rejection's cause and of a warning's alike."""
+        return {
+            "code": self.code,
+            "title": self.title,
+            "records": len(self.members),
+            "examples": [*self.hinted, *self.plain][:_EXAMPLES],
+            "remedy": ADVICE[self.code].remedy,
+        }
 
 
 def group_by_cause(load: Load, rejected: list[int]) -> tuple[list[Cause], dict[int, list[int]]]:
     """The causes, the largest first, and for each rejected record the positions of its own."""
+    groups = _ranked_groups(load, rejected, load.state.findings, load.state.blame)
+    positions: dict[int, list[int]] = {index: [] for index in rejected}
+    for position, group in enumerate(groups):
+        for index in group.members:
+            positions[index].append(position)
+    causes = [
+        Cause(**group.description(), dependants=group.dependants, missing_ids=sorted(group.missing_ids))
+        for group in groups
+    ]
+    return causes, positions
+
+
+def group_warnings(load: Load) -> list[WarningCause]:
+    """The largest group comes first. A record that stands twice in the load counts once."""
+    entries, state = load.entries, load.state
+    warned = (index for index in sorted(state.warnings) if state.outcomes[index] is not Outcome.DUPLICATE)
+    return [
+        WarningCause(**group.description(), ids=[entries[index].id or entries[index].source for index in group.members])
+        for group in _ranked_groups(load, warned, state.warnings, {})
+    ]
+
+
+def _ranked_groups(
+    load: Load, indexes: Iterable[int], findings: Mapping[int, Sequence[Finding]], blame: Mapping[int, int]
+) -> list[_Group]:
     groups: dict[tuple[Code, str], _Group] = {}
-    for index in rejected:
-        root = load.state.blame.get(index, index)
-        for finding in load.state.findings[root]:
+    for index in indexes:
+        root = blame.get(index, index)
+        for finding in findings[root]:
             key = finding.code, _topic(finding)
             group = groups.get(key) or groups.setdefault(key, _Group(*key))
             if finding.code is Code.MISSING_REFERENCE:
@@ -83,12 +111,7 @@ def group_by_cause(load: Load, rejected: list[int]) -> tuple[list[Cause], dict[i
             elif len(examples := group.hinted if finding.hint else group.plain) < _EXAMPLES:
                 entry = load.entries[index]
                 examples.append(Example(id=entry.id or None, source=entry.source, finding=finding))
-    ranked = sorted(groups.values(), key=lambda group: -len(group.members))
-    positions: dict[int, list[int]] = {index: [] for index in rejected}
-    for position, group in enumerate(ranked):
-        for index in group.members:
-            positions[index].append(position)
-    return [group.as_cause() for group in ranked], positions
+    return sorted(groups.values(), key=lambda group: -len(group.members))
 
 
 def _topic(finding: Finding) -> str:

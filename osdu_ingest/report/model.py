@@ -59,6 +59,17 @@ class Cause(_Part):
     remedy: str
 
 
+class WarningCause(_Part):
+    """Warnings that one kind of correction would cure. They change neither a record's outcome nor the status."""
+
+    code: Code
+    title: str
+    records: int
+    examples: list[Example]
+    remedy: str
+    ids: list[str] = Field(description="Every record concerned. One that has no id is named by its place.")
+
+
 class DerivedId(_Part):
     source: str
     surrogate_key: str | None
@@ -132,6 +143,7 @@ class Report(_Part):
     started: datetime | None = None
     outage: str | None = None
     causes: list[Cause] = []
+    warnings: list[WarningCause] = []
     rejected: list[RejectedRecord] = []
     rejected_files: list[RejectedFile] = []
     ignored_files: list[IgnoredFile] = []

@@ -178,19 +178,20 @@ function drawExample([id, source, finding]) {
   return element("div.example", element("div", ...drawIdentity(id, source)), drawFinding(finding));
 }
 
-function drawMissingIds(ids, total) {
+function drawIds(label, ids, total) {
   // One box of plain lines, so that all of them can be copied at once.
   const box = element("textarea");
   Object.assign(box, { readOnly: true, rows: Math.min(ids.length, 6), value: ids.map(text).join("\n") });
   const extent = ids.length < total ? `the first ${grouped(ids.length)}; the JSON report has all ` : "";
-  return element("label", element("h3", `Missing ids (${extent}${grouped(total)})`), box);
+  return element("label", element("h3", `${label} (${extent}${grouped(total)})`), box);
 }
 
-function setUpCauses(section, listRecords) {
+// A bar shows a cause's share of `whole` records. Without `listRecords`, a cause has no button that lists them.
+function setUpCauses(section, causes, { whole, idsLabel, listRecords }) {
   const show = paginate(section, CAUSES_PER_PAGE, (cause, position) => {
-    const [title, code, records, dependants, remedy, examples, missingIds, missingTotal] = cause;
+    const [title, code, records, dependants, remedy, examples, ids, idsTotal] = cause;
     const bar = element("span");
-    bar.style.width = `${(100 * records) / lists.rejected.length}%`;
+    bar.style.width = `${(100 * records) / whole}%`;
     const indirect = dependants > 0 && element("small", ` (${grouped(dependants)} through another record)`);
     const summary = element(
       "summary",
@@ -205,15 +206,15 @@ function setUpCauses(section, listRecords) {
         element(
           "div.remedy",
           element("p", element("strong", "Fix "), text(remedy)),
-          button(records === 1 ? "List this record" : `List these ${grouped(records)} records`, list),
+          listRecords && button(records === 1 ? "List this record" : `List these ${grouped(records)} records`, list),
         ),
         examples.length > 0 && element("h3", examples.length === 1 ? "Example" : "Examples"),
         ...examples.map(drawExample),
-        missingTotal > 0 && drawMissingIds(missingIds, missingTotal),
+        idsTotal > 0 && drawIds(idsLabel, ids, idsTotal),
       ),
     );
   });
-  show(lists.causes);
+  show(causes);
 }
 
 function setUpTable(section, rows) {
@@ -236,7 +237,14 @@ if (recordsSection) {
   for (const count of document.querySelectorAll("#counts button")) {
     count.addEventListener("click", () => listRecords({ outcome: count.dataset.outcome }));
   }
-  if (lists.causes.length) setUpCauses(document.getElementById("causes"), listRecords);
+  const rejected = lists.rejected.length;
+  if (lists.causes.length) {
+    setUpCauses(document.getElementById("causes"), lists.causes, { whole: rejected, idsLabel: "Missing ids", listRecords });
+  }
+  if (lists.warnings.length) {
+    const whole = lists.ids.reduce((sum, [, ids]) => sum + ids.length, rejected);
+    setUpCauses(document.getElementById("warnings"), lists.warnings, { whole, idsLabel: "Records" });
+  }
 }
 for (const [id, rows] of Object.entries(lists.tables)) {
   if (rows.length) setUpTable(document.getElementById(id), rows);

@@ -5,11 +5,11 @@ A text is a position in `texts`, or such a position and the rest of the text. Ro
 
 from osdu_ingest.findings import ADVICE, Finding
 from osdu_ingest.jsontext import encode
-from osdu_ingest.report.model import Cause, Example, RejectedRecord, Report
+from osdu_ingest.report.model import Cause, Example, RejectedRecord, Report, WarningCause
 from osdu_ingest.wording import printable
 
 # They share one text box, which takes seconds to open with 100,000 lines.
-_MISSING_IDS_SHOWN = 2_000
+_IDS_IN_A_BOX = 2_000
 
 _Row = tuple[object, ...]
 
@@ -19,6 +19,7 @@ def pack_lists(report: Report) -> str:
     pack = _Packer()
     lists = {
         "causes": [pack.cause(cause) for cause in report.causes],
+        "warnings": [pack.warning(warning) for warning in report.warnings],
         "rejected": [pack.rejected(record) for record in report.rejected],
         "ids": [(outcome, [pack.id(each) for each in ids]) for outcome, ids in report.ids.items()],
         "tables": {
@@ -62,16 +63,10 @@ class _Packer:
         return self.text(finding.hint or ADVICE[finding.code].remedy)
 
     def cause(self, cause: Cause) -> _Row:
-        return (
-            self.text(cause.title),
-            cause.code,
-            cause.records,
-            cause.dependants,
-            self.text(cause.remedy),
-            [self._example(example) for example in cause.examples],
-            [self.id(missing) for missing in cause.missing_ids[:_MISSING_IDS_SHOWN]],
-            len(cause.missing_ids),
-        )
+        return self._group(cause, cause.dependants, cause.missing_ids)
+
+    def warning(self, warning: WarningCause) -> _Row:
+        return self._group(warning, 0, warning.ids)
 
     def rejected(self, record: RejectedRecord) -> _Row:
         return (
@@ -81,6 +76,18 @@ class _Packer:
             self.text(record.kind),
             self.text(record.surrogate_key),
             record.causes,
+        )
+
+    def _group(self, cause: Cause | WarningCause, dependants: int, ids: list[str]) -> _Row:
+        return (
+            self.text(cause.title),
+            cause.code,
+            cause.records,
+            dependants,
+            self.text(cause.remedy),
+            [self._example(example) for example in cause.examples],
+            [self.id(each) for each in ids[:_IDS_IN_A_BOX]],
+            len(ids),
         )
 
     def _example(self, example: Example) -> _Row:

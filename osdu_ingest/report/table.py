@@ -1,4 +1,4 @@
-"""The report as CSV: a row for each finding, and one for each record that has none."""
+"""The report as CSV: a row for each finding, one for each record that has none, and one for each warning."""
 
 import csv
 import io
@@ -41,6 +41,12 @@ def _rows(report: Report) -> Iterator[tuple[str | None, ...]]:
     for outcome, ids in report.ids.items():
         for record_id in ids:
             yield outcome, record_id, "", "", "", changed.get(record_id) if outcome == "updated" else "", "", ""
+    for warning in report.warnings:
+        # The report keeps findings only for the examples, so a hint is given where those agree on it.
+        hints = {example.finding.hint for example in warning.examples}
+        hint = (hints.pop() if len(hints) == 1 else None) or warning.remedy
+        for record_id in warning.ids:
+            yield "warning", record_id, "", "", warning.code, "", warning.title, hint
 
 
 def _as_text(cell: str) -> str:

@@ -4,12 +4,13 @@ from collections.abc import Iterator, Sequence
 
 from click import style, unstyle
 
-from osdu_ingest.report.model import Cause, Report, Timing
+from osdu_ingest.report.model import Cause, Report, Timing, WarningCause
 from osdu_ingest.report.words import headline, status
 from osdu_ingest.wording import counted, printable
 
 _CAUSES_LISTED = 15
 _CAUSES_EXPLAINED = 6
+_WARNINGS_LISTED = 5
 _ITEMS_LISTED = 10
 _COLOURS = ("green", "yellow", "red", "red")  # by exit code
 
@@ -23,6 +24,7 @@ def render_text(report: Report, colour: bool = False, timing_in_full: bool = Fal
             [printable(f"{file.source}: {file.findings[0].message}") for file in report.rejected_files],
         ),
         *(list(_explanation(cause)) for cause in report.causes[:_CAUSES_EXPLAINED]),
+        _section("Warnings", [_warning(warning) for warning in report.warnings], _WARNINGS_LISTED),
         _section(
             "Updates would change", [printable(f"{change.id}: {', '.join(change.paths)}") for change in report.changes]
         ),
@@ -58,6 +60,15 @@ def _explanation(cause: Cause) -> Iterator[str]:
         if example.finding.hint:
             yield printable(f"  Hint  {example.finding.hint}")
     yield f"  Fix   {cause.remedy}"
+
+
+def _warning(warning: WarningCause) -> str:
+    lines = [f"{warning.title} [{warning.code}]"]
+    for example in warning.examples[:1]:
+        lines.append(f"  In    {example.source}" + (f", at {example.finding.path}" if example.finding.path else ""))
+        lines.append(f"  Why   {example.finding.message}")
+        lines.append(f"  Hint  {example.finding.hint}" if example.finding.hint else f"  Fix   {warning.remedy}")
+    return "\n  ".join(map(printable, lines))
 
 
 def _timing(timing: Timing, in_full: bool) -> Iterator[str]:

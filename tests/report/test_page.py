@@ -4,10 +4,13 @@ import pytest
 from playwright.sync_api import expect
 
 from osdu_ingest import demo, validate
+from osdu_ingest.report.build import build_report
+from osdu_ingest.report.model import Report
 from osdu_ingest.report.page import render_html
 from osdu_ingest.report.page_timeline import lay_out
 from osdu_ingest.sandbox import Sandbox
 from osdu_ingest.testing.builders import manifest, well, wellbore, work_product
+from tests.report.loads import warned_load, well_id
 from tests.support import REFERENCE_VALUE_VARIABLES, SAMPLE_SCHEMAS, load, write_json
 
 SAMPLES = Path(demo.__file__).parent / "manifests"
@@ -130,6 +133,23 @@ def test_a_cause_opens_to_its_fix_example_and_missing_ids(show, samples):
     expect(cause.get_by_label("Missing ids")).to_have_value("opendes:master-data--Well:Tern-2")
 
 
+def test_a_warning_opens_to_its_hint_and_records(show):
+    page = show(build_report(warned_load()))
+    assert page.inner_text("h1") == "Every record is on the platform"
+    assert sections(page) == ["status", "counts", "warnings", "records"]
+    warning = page.locator("#warnings details", has_text="2 records with a field that the schema does not know")
+    warning.locator("summary").click()
+    for part in ("Correct the field's name", "wells.json#/MasterData/0", "/data/WellId", "Did you mean WellID?"):
+        expect(warning).to_contain_text(part)
+    expect(warning.get_by_label("Records (2)")).to_have_value(f"{well_id(0)}\n{well_id(1)}")
+
+
+def test_a_report_of_the_first_release_has_a_page(show):
+    page = show(Report.read(Path(__file__).with_name("released") / "report.json"))
+    assert sections(page) == ["status", "counts", "causes", "records", "derived-ids", "time"]
+    expect_position(page, "records", "1 to 10 of 14")
+
+
 def test_a_cause_lists_its_records_by_keyboard(show, samples):
     page = show(samples)
     page.locator("#causes summary").first.press("Enter")
@@ -176,7 +196,7 @@ def test_markup_stays_text_everywhere(show, sandbox, tmp_path):
     load(sandbox, manifest(well("changed")))
     records = [well("changed", Name="New"), well("twice"), well("twice", Name="Later"), *work_product("log")]
     report = load(sandbox, tmp_path / "in", SAMPLES, manifest(*records), dry_run=True, on_conflict="last")
-    report.outage = ""
+    report.outage, report.warnings = "", build_report(warned_load()).warnings
     ours = {"mode", "status", "code", "limited_by"}
 
     def marked(value):
@@ -187,9 +207,9 @@ def test_markup_stays_text_everywhere(show, sandbox, tmp_path):
         return f"{value}{MARKUP}" if isinstance(value, str) else value
 
     page = show(type(report).model_validate(marked(report.model_dump())))
-    for summary in page.locator("#causes summary").all():
+    for summary in page.locator(".groups summary").all():
         summary.click()
-    expect(page.locator(".explanation")).to_have_count(len(report.causes))
+    expect(page.locator(".explanation")).to_have_count(len(report.causes) + len(report.warnings))
     assert page.locator("mark").count() == 0
     assert page.locator("script").count() == 2
     places = [".outage", ".title", ".id", ".id ~ small", ".finding code", ".hint", ".verdict"]
