@@ -5,50 +5,87 @@ This is a stored format: a change here would duplicate records on users' platfor
 
 import hashlib
 import json
-from collections import Counter
 from collections.abc import Callable, Mapping
 from typing import Any
 
 from osdu_ingest.graph import components
 from osdu_ingest.ids import SURROGATE_PREFIX, entity_type
+from osdu_ingest.jsontext import decode
 from osdu_ingest.references import REFERRING_BLOCKS, Record
 
 _IN_CYCLE = "\0cycle"
+_NAMESPACE = "<namespace>"
+_NAMESPACE_BYTES = _NAMESPACE.encode()
+# The standard library's spelling of numbers and escapes is the one that will not change.
+_spell = json.JSONEncoder(separators=(",", ":")).encode
 
 
-def derive_ids(
-    records: Mapping[int, Record], owner_of: Callable[[str], int | None], needs: Mapping[int, list[int]], partition: str
-) -> dict[int, str]:
-    """The id of each of one manifest's anonymous records, which are keyed by their order in it.
+class IdDeriver:
+    """Derives the ids of one manifest's anonymous records. Equal records get different ids, by their order."""
 
-    `owner_of` tells which record a surrogate key names, and `needs` which records each one names so.
-    """
-    ids: dict[int, str] = {}
-    occurrences: Counter[str] = Counter()
-    for members in _in_stable_order(needs):
-        digests, links = {}, {}
-        for member in members:
-            digests[member], links[member] = _describe(records[member], owner_of, ids)
-        order = _walk(min(members, key=lambda member: (digests[member], member)), links)
-        whole = _digest([[digests[member], [order[target] for target in links[member]]] for member in order])
-        for member, number in order.items():
-            key = _digest([whole, number, occurrences[whole]])[:32]
-            ids[member] = f"{partition}:{entity_type(records[member]['kind'])}:{key}"
-        occurrences[whole] += 1
-    return ids
+    def __init__(self, partition: str) -> None:
+        self._partition = partition
+        self._occurrences: dict[bytes, int] = {}
+
+    def spelt(self, text: str) -> str:
+        """The text as derivation reads it: `<namespace>` is the partition, even where the stored record keeps it."""
+        return text.replace(_NAMESPACE, self._partition)
+
+    def derive_alone(self, record: Record, text: bytes) -> str:
+        """The id of a record that names no surrogate key. Call it in the manifest's order, before `derive_linked`."""
+        record = self._as_read(record, text)
+        digest, _ = _describe(record, lambda _: None, {})
+        return self._next_ids([[digest, []]], [record["kind"]])[0]
+
+    def derive_linked(
+        self,
+        needs: Mapping[int, list[int]],
+        content_of: Callable[[int], tuple[Record, bytes]],
+        owner_of: Callable[[str], int | None],
+        ids: dict[int, str],
+    ) -> None:
+        """Add the id of each record in `needs` to `ids`, which has those of all others that they name.
+
+        Records are known by their order in the manifest. `needs` tells which records each one names by surrogate
+        key, `content_of` gives a record with its text, and `owner_of` tells which record a key names.
+        """
+        for members in _in_stable_order(needs):
+            digests, links, kinds = {}, {}, {}
+            for member in members:
+                record = self._as_read(*content_of(member))
+                digests[member], links[member] = _describe(record, owner_of, ids)
+                kinds[member] = record["kind"]
+            order = _walk(min(members, key=lambda member: (digests[member], member)), links)
+            shape = [[digests[member], [order[target] for target in links[member]]] for member in order]
+            ids.update(zip(order, self._next_ids(shape, [kinds[member] for member in order]), strict=True))
+
+    def _as_read(self, record: Record, text: bytes) -> Record:
+        return decode(self.spelt(text.decode())) if _NAMESPACE_BYTES in text else record
+
+    def _next_ids(self, shape: list[Any], kinds: list[str]) -> list[str]:
+        whole = _digest(shape)
+        compact = bytes.fromhex(whole)
+        seen = self._occurrences.get(compact, 0)
+        self._occurrences[compact] = seen + 1
+        return [
+            f"{self._partition}:{entity_type(kind)}:{_digest([whole, number, seen])[:32]}"
+            for number, kind in enumerate(kinds)
+        ]
 
 
 def _in_stable_order(needs: Mapping[int, list[int]]) -> list[list[int]]:
     """Cycles and lone records, each after all that it needs, and equal records in the manifest's order.
 
     Equal records need the same records and so share a level. The order of the walk itself will not do:
-    it follows key order, which must play no part.
+    it follows key order, which must play no part. Records that are only needed count for the level and are left out.
     """
     level: dict[int, int] = {}
-    groups = list(components(needs))
-    for members in groups:
-        deepest = max((level.get(target, 0) for member in members for target in needs[member]), default=0)
+    groups = []
+    for members in components(needs):
+        deepest = max((level.get(target, 0) for member in members for target in needs.get(member, ())), default=0)
         level.update(dict.fromkeys(members, deepest + 1))
+        if members[0] in needs:
+            groups.append(members)
     return sorted(groups, key=lambda members: (level[members[0]], min(members)))
 
 
@@ -86,5 +123,4 @@ def _walk(first: int, links: dict[int, list[int]]) -> dict[int, int]:
 
 
 def _digest(value: Any) -> str:
-    # The standard library's spelling of numbers and escapes is the one that will not change.
-    return hashlib.sha256(json.dumps(value, separators=(",", ":")).encode()).hexdigest()
+    return hashlib.sha256(_spell(value).encode()).hexdigest()

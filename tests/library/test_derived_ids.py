@@ -42,6 +42,33 @@ def test_vectors_that_no_release_may_change():
     }
 
 
+@pytest.mark.parametrize("spelling", ["<namespace>", "opendes"])
+def test_the_namespace_placeholder_counts_as_the_partition_even_in_free_text_and_keys(spelling):
+    # The placeholder sorts before "Name" and the partition after it.
+    data = {"Name": f"{spelling}urn:x</namespace>", spelling: 1, "a": [f"in {spelling}"]}
+    assert derived(record("master-data--Well", None, data, meta=[{"name": spelling}])) == {
+        "": "opendes:master-data--Well:d8fb9fc668f9d54130307158ad3f2c49"
+    }
+
+
+def test_a_surrogate_key_may_hold_the_namespace_placeholder():
+    site, plain = well("surrogate-key:<namespace>-1"), well("surrogate-key:1")
+    assert list(derived(site, wellbore(None, site)).values()) == list(derived(plain, wellbore(None, plain)).values())
+
+
+def test_a_record_that_names_no_key_comes_before_its_equal_that_does():
+    site = well("surrogate-key:site")
+    by_id = wellbore("surrogate-key:by-id", {"id": derived(site)["site"]})
+    assert derived(site, wellbore("surrogate-key:by-key", site), by_id)["by-id"] == derived(by_id)["by-id"]
+
+
+def test_records_that_wait_as_text_are_stored_like_any_others(sandbox):
+    records = [*work_product("a"), *cycle(), well(None), well("named")]
+    bulky = well("bulky", Name="x" * 2**21, Of="surrogate-key:well")
+    assert counts(load(sandbox, [bulky, *records])) == {"created": 8}
+    assert counts(load(sandbox, records)) == {"unchanged": 7}
+
+
 def test_the_derivation_by_hand():
     def digest(value):
         return hashlib.sha256(json.dumps(value, separators=(",", ":")).encode()).hexdigest()
@@ -148,6 +175,21 @@ def test_a_key_whose_record_has_no_kind_takes_its_dependants_with_it(sandbox):
         ["invalid-kind"],
         ["rejected-reference"],
         ["rejected-reference"],
+    ]
+
+
+@pytest.mark.parametrize("step", [1, -1], ids=["root first", "root last"])
+@pytest.mark.parametrize("without_kind", [1, 300])
+def test_each_link_of_a_rejected_chain_names_the_root_cause_once(step, without_kind):
+    chain = [well(f"surrogate-key:{n}", Next=f"surrogate-key:{n - 1}") for n in range(300)]
+    del chain[0]["data"]["Next"]
+    for each in chain[:without_kind]:
+        del each["kind"]
+    rejected = validate(chain[::step], schemas=SAMPLE_SCHEMAS, partition="opendes").rejected[::step]
+    assert [each.findings[0].message for each in rejected[1:]] == [
+        f"Refers to surrogate-key:{n}, which was rejected. "
+        f"Root cause{'' if n < without_kind else ', in surrogate-key:0'}: Its kind is missing or malformed."
+        for n in range(299)
     ]
 
 
