@@ -27,7 +27,15 @@ def differences(one: Record, other: Record) -> Iterator[str]:
         first, second = one.get(block) or empty, other.get(block) or empty
         # Comparing text is quick and, unlike ==, tells true from 1.
         if (first or second) and encode_sorted(first) != encode_sorted(second):
+            if block == "meta":  # Storage's batch read leaves out its null-valued keys
+                first, second = _without_null_keys(first), _without_null_keys(second)
             yield from _value_differences(first, second, pointer(block))
+
+
+def _without_null_keys(value: Any) -> Any:
+    if type(value) is dict:
+        return {key: _without_null_keys(member) for key, member in value.items() if member is not None}
+    return [_without_null_keys(member) for member in value] if type(value) is list else value
 
 
 def _value_differences(one: Any, other: Any, path: str) -> Iterator[str]:

@@ -34,7 +34,7 @@ class StorageReads:
         ids = ids[: request.spared("unlisted-ids", len(ids))]
         absent = [record_id for record_id in ids if not self._store.live(record_id)]
         entries = self._readable(ids, request)
-        records: list[Any] = [_with_doubles(self._store.text(entry)) for entry in entries]
+        records: list[Any] = [_as_queried(self._store.text(entry)) for entry in entries]
         if attributes := [name for name in request.parse(_Query).attributes or () if name.startswith("data.")]:
             records = [_trimmed(msgspec.json.decode(record), attributes) for record in records]
         # Storage promises no order, so a client that counts on one should fail here too.
@@ -106,11 +106,21 @@ def _check_ids(ids: list[str]) -> None:
         raise invalid(*errors)
 
 
-def _with_doubles(text: bytes) -> msgspec.Raw:
-    """Turns integers beyond 64 bits into doubles. A record without 19 digits in a row is not even parsed."""
+def _as_queried(text: bytes) -> msgspec.Raw:
+    """Drops null-valued keys in `meta`, and turns integers beyond 64 bits into doubles. Few records need parsing."""
+    if b"null" in text and b'"meta"' in text:
+        blocks = msgspec.json.decode(text, type=dict[str, msgspec.Raw])
+        if "meta" in blocks:
+            text = msgspec.json.encode(blocks | {"meta": _without_nulls(msgspec.json.decode(blocks["meta"]))})
     if b"0" * 19 in text.translate(_DIGITS_TO_ZEROS):
         text = msgspec.json.encode(_widened(msgspec.json.decode(text)))
     return msgspec.Raw(text)
+
+
+def _without_nulls(value: Any) -> Any:
+    if isinstance(value, dict):
+        return {key: _without_nulls(item) for key, item in value.items() if item is not None}
+    return [_without_nulls(item) for item in value] if isinstance(value, list) else value
 
 
 def _widened(value: Any) -> Any:

@@ -16,7 +16,7 @@ from osdu_ingest.references import Record, parent_references, with_parent_versio
 from osdu_ingest.work import RecordTexts, Sharer
 
 _MOST_PATHS = 20
-_LONG_INTEGER = re.compile(rb"[:,\[]-?\d{19}")
+_STRING_OR_LONG_INTEGER = re.compile(rb'"(?:[^"\\]++|\\.)*+"|[:,\[](-?\d{19,}+)(?![.eE])')
 _DIGITS_TO_ZERO = bytes.maketrans(b"123456789", b"0" * 9)
 _NOT_YET_STORED = 0  # a version that Storage never gives
 
@@ -87,8 +87,8 @@ class Comparer:
             record_id = self._entries[index].id
             if record_id not in holdings.records:
                 continue
-            if b"0" * 19 in text.translate(_DIGITS_TO_ZERO) and _LONG_INTEGER.search(text):
-                self._storage.fetch_into(holdings, record_id)  # a batch read rounds integers beyond 64 bits
+            if _has_integer_beyond_64_bits(text):
+                self._storage.fetch_into(holdings, record_id)  # a batch read rounds it
             record = decode(text)
             changes = comparison.changes[index] = self._changes(record, holdings.records[record_id])
             if changes and "ancestry" in record:
@@ -103,6 +103,13 @@ class Comparer:
 
     def _changes(self, record: Record, stored: StoredRecord) -> list[str]:
         return list(islice(differences(record, msgspec.structs.asdict(stored)), self._most_paths))
+
+
+def _has_integer_beyond_64_bits(text: bytes) -> bool:
+    """The text must be compact. Nearly all records lack 19 digits in a row, which is quick to see."""
+    return b"0" * 19 in text.translate(_DIGITS_TO_ZERO) and any(
+        match[1] and not -(2**63) <= int(match[1]) < 2**63 for match in _STRING_OR_LONG_INTEGER.finditer(text)
+    )
 
 
 def _inheriting(record: Record, parents: list[StoredRecord]) -> Record:

@@ -23,6 +23,7 @@ from osdu_ingest.threads import Pool
 from osdu_ingest.work import RecordTexts
 
 _MAX_BYTES_PER_READ = 2**20
+_MAX_BYTES_BEING_READ = 12 * 2**20  # parsed, the two copies can take twenty times as much
 _FEWEST_WORTH_A_WRITE = 20  # a request itself costs Storage about as much as ten records
 _HIDDEN = Finding(Code.NO_ACCESS, "/id", "A record with this id is stored, but you may not view it.", "view")
 
@@ -45,7 +46,7 @@ class Dispatcher:
         self._outcomes = Outcomes(load, texts, needs, self._comparer.stored_owners)
         self._writer = Writer(load, needs, platform, self._comparer, self._outcomes)
         self._total = self._unread = self._to_write = len(pending)
-        self._done = self._reads = self._writes = 0
+        self._done = self._reads = self._bytes_being_read = self._writes = 0
         self._finished: SimpleQueue[Callable[[], None]] = SimpleQueue()
         self._halted = False
 
@@ -53,8 +54,9 @@ class Dispatcher:
         storage, chunks = self._platform.storage, self._read_chunks()
         with Pool(storage.readers + self._platform.settings.concurrency) as pool:
             while True:
-                while not self._halted and self._reads < storage.readers and (chunk := next(chunks, None)):
+                while not self._halted and self._may_read() and (chunk := next(chunks, None)):
                     self._reads += 1
+                    self._bytes_being_read += self._size(chunk)
                     self._start(pool, self._comparer.compare_first, chunk, self._after_read)
                 while not self._halted and (batch := self._next_batch()):
                     self._writes += 1
@@ -74,6 +76,12 @@ class Dispatcher:
     ) -> None:
         pool.submit(work, indexes).add_done_callback(lambda future: self._finished.put(partial(then, indexes, future)))
 
+    def _may_read(self) -> bool:
+        return self._reads < self._platform.storage.readers and self._bytes_being_read < _MAX_BYTES_BEING_READ
+
+    def _size(self, chunk: list[int]) -> int:
+        return sum(self._load.entries[index].size for index in chunk)
+
     def _read_chunks(self) -> Iterator[list[int]]:
         chunk: list[int] = []
         size = 0
@@ -87,6 +95,7 @@ class Dispatcher:
 
     def _after_read(self, chunk: list[int], future: Future[Comparison]) -> None:
         self._reads -= 1
+        self._bytes_being_read -= self._size(chunk)
         comparison, state = future.result(), self._load.state
         for index in comparison.hidden:
             self._outcomes.reject(index, [_HIDDEN])
