@@ -8,7 +8,7 @@ import click
 from benchmarks.suite import Suite, print_table
 from tests.support import unpack_osdu_data
 
-SECTIONS = ("targets", "shapes", "validation", "baseline", "slots", "scale", "library", "dag")
+SECTIONS = ("targets", "shapes", "validation", "baseline", "slots", "scale", "growth", "library", "dag")
 
 
 @click.command()

@@ -65,8 +65,8 @@ class Cli:
     def __init__(self, scratch: Path) -> None:
         self._report = scratch / "report.json"
 
-    def run(self, workload: Workload, platform: StandIn) -> Result:
-        command = [COMMAND, "run", workload.folder, *VARIABLE_OPTIONS, "--report", self._report]
+    def run(self, workload: Workload, platform: StandIn, *options: str) -> Result:
+        command = [COMMAND, "run", workload.folder, *VARIABLE_OPTIONS, "--report", self._report, *options]
         return measure(command, platform.environment(), self._report)
 
     def validate(self, workload: Workload, schemas: Path) -> Result:

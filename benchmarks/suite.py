@@ -8,15 +8,17 @@ from typing import Any
 
 from benchmarks.baseline import Baseline, cached_validation_seconds, records_of
 from benchmarks.chart import write_chart
+from benchmarks.growth import GrowthInputs
 from benchmarks.routes import Cli, Dag, Library, Result, dag_route, measure
 from benchmarks.stand_in import LATENCY, floor_seconds, stand_in
 from benchmarks.workloads import MAIN_RECORDS, Generator, Workload
 from osdu_ingest.meter import Step
 from osdu_ingest.schemas.folder import SchemaFolder
-from tests.support import COMMAND
+from tests.support import COMMAND, SAMPLE_SCHEMAS
 
 MAIN, AGAIN, SMALL = "42,917 LogCurveType records", "The same again", "800 of them"
 PRODUCTS, VALUES, ONE = "1,000 work products", "Reference values", "One record"
+_GROWING_SIZES = (2, 4000, 16_000)  # the first measures start-up
 _CALLS = ("schema", "search", "storage.read", "storage.write")
 
 
@@ -24,7 +26,7 @@ class Suite:
     def __init__(self, scratch: Path, data: Path, seed: int, chart: Path | None) -> None:
         self._scratch, self._schemas, self._chart = scratch, data / "osdu-schemas", chart
         self._generator = generator = Generator(scratch, data, seed)
-        self._cli = Cli(scratch)
+        self._cli, self._growth = Cli(scratch), GrowthInputs(scratch, seed)
         self._targets = {
             MAIN: generator.log_curve_types,
             AGAIN: generator.again,
@@ -145,8 +147,69 @@ class Suite:
         )
         self._goal("Saving into a sandbox that holds 1,000,000", statistics.median(slowdowns), 1.3, "x an empty one")
 
-    def _run(self, route: Cli | Dag, workload: Workload, **settings: Any) -> Result:
-        with stand_in(self._schemas, route.port) as platform:
+    def growth(self) -> None:
+        """Without latency, and with the sample kinds."""
+        self._anonymous_records()
+        self._invalid_records()
+        self._reloads()
+        self._rejected_chains()
+        self._unique_items()
+
+    def _anonymous_records(self, megabytes: int = 411) -> None:
+        for keyed, name in (False, "without ids"), (True, "with surrogate keys"):
+            result = self._run(self._cli, self._growth.anonymous(megabytes, keyed), SAMPLE_SCHEMAS, latency=0)
+            assert result.report.counts["created"] == len(result.report.derived_ids) > 0
+            self._goal(f"{megabytes} MB of records {name}, peak memory", result.megabytes, 1500, "MB")
+
+    def _invalid_records(self, count: int = 1_000_000) -> None:
+        outputs = [f"--report={self._scratch}/report.{suffix}" for suffix in ("html", "csv", "txt")]
+        outputs.append(f"--rejected={self._scratch}/rejected.json")
+        with stand_in(SAMPLE_SCHEMAS) as platform:
+            result = self._cli.run(self._growth.invalid(count, files=100), platform, *outputs)
+        assert result.report.counts["rejected"] == count
+        self._goal(f"{count:,} invalid records with all reports, peak memory", result.megabytes, 1000, "MB")
+
+    def _reloads(self) -> None:
+        result = self._run(self._cli, self._growth.numeric(10, megabytes=15), SAMPLE_SCHEMAS, latency=0)
+        assert result.report.counts["unchanged"] == 10
+        self._goal("Ten records of 15 MB loaded again, peak memory", result.megabytes, 800, "MB")
+        result = self._run(self._cli, self._growth.long_numbers(3200), SAMPLE_SCHEMAS, latency=0)
+        assert result.report.counts["unchanged"] == 3200
+        reads = result.calls["storage.read"] + result.calls["storage.get"]
+        self._goal("3,200 records with a 19-digit number loaded again", reads, 32, "reads")
+
+    def _rejected_chains(self) -> None:
+        for root_first, order in (True, "first"), (False, "last"):
+            results = [
+                self._cli.validate(self._growth.rejected_chain(length, root_first), SAMPLE_SCHEMAS)
+                for length in _GROWING_SIZES
+            ]
+            assert [result.report.counts["rejected"] for result in results] == list(_GROWING_SIZES)
+            name = f"Chained surrogate keys with a rejected root {order}"
+            self._linear_goal(f"{name}, peak memory", [result.megabytes for result in results], noise=5)
+            self._linear_goal(f"{name}, report size", [len(result.report.to_json()) for result in results], noise=1)
+
+    def _unique_items(self) -> None:
+        schemas = self._growth.unique_items_schemas()
+
+        def cpu_seconds(count: int) -> float:
+            results = [self._cli.validate(self._growth.unique_items(count), schemas) for _ in range(3)]
+            assert results[0].report.counts["valid"] == 1
+            return min(result.cpu_seconds for result in results)
+
+        self._linear_goal("`uniqueItems` on objects, CPU time", list(map(cpu_seconds, _GROWING_SIZES)), noise=0.1)
+
+    def _linear_goal(self, name: str, figures: list[float], noise: float) -> None:
+        """Four times the input costs 4 times as much if growth is linear, and 16 times if it is quadratic.
+
+        A cost below `noise` cannot be told from start-up, and counts as that much.
+        """
+        start_up, small, large = figures
+        ratio = max(large - start_up, noise) / max(small - start_up, noise)
+        self._goal(f"{name}, at {_GROWING_SIZES[2]:,}", ratio, 6, f"x that at {_GROWING_SIZES[1]:,}")
+
+    def _run(self, route: Cli | Dag, workload: Workload, schemas: Path | None = None, **settings: Any) -> Result:
+        with stand_in(schemas or self._schemas, route.port) as platform:
             platform.hold(workload.outside)
             if workload.loaded_before:
                 self._cli.run(Workload(workload.loaded_before), platform)
@@ -177,7 +240,7 @@ class Suite:
         self.goals.append(
             (
                 name,
-                f"{figure:.3g} {unit}".strip(),
+                f"{figure:{',.0f' if figure >= 100 else '.3g'}} {unit}".strip(),
                 f"{'at least' if least else 'at most'} {bound:g}",
                 "yes" if met else "**no**",
             )
