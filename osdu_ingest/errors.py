@@ -9,6 +9,10 @@ class UsageError(IngestError):
     """Wrong usage or settings, or no readable input. Trying again unchanged will not help."""
 
 
+class InvalidSettings(UsageError, ValueError):
+    """A setting or an option has a value that it cannot have."""
+
+
 class PlatformError(IngestError):
     """The platform was unavailable or refused the credentials. Running again finishes the load."""
 

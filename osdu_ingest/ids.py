@@ -6,6 +6,7 @@ from functools import lru_cache
 SURROGATE_PREFIX = "surrogate-key:"
 MAX_ID_BYTES = 512
 
+PARTITION = re.compile(r"[A-Za-z0-9_.-]+")
 ID = re.compile(r"[\w.-]++:[\w.-]++:[\w.:%-]++", re.ASCII)
 KIND = re.compile(r"[\w.-]++:[\w.-]++:[\w.-]++:\d++\.\d++\.\d++", re.ASCII)
 _TYPED_ID = re.compile(r"[\w.-]++:(?=[\w.-]+?--[\w.-])[\w.-]++:[\w.:%-]++", re.ASCII)
@@ -26,6 +27,16 @@ def is_reference(text: str) -> bool:
 def _is_reference(text: str) -> bool:
     record_id, _, version = text.rpartition(":")
     return (not version or _is_version(version)) and is_typed_id(record_id)
+
+
+def as_reference(text: str, own_id: object) -> str | None:
+    """The reference that a value of the record `own_id` makes, if any. An id of its partition needs no final colon."""
+    if text == own_id:
+        return None
+    if is_reference(text):
+        return text
+    in_partition = type(own_id) is str and text.partition(":")[0] == own_id.partition(":")[0]
+    return f"{text}:" if in_partition and is_typed_id(text) else None
 
 
 def split_reference(reference: str) -> tuple[str, int | None]:

@@ -6,6 +6,7 @@ from collections.abc import Iterable
 MAX_FILE_BYTES = 512 * 2**20
 MAX_RECORD_BYTES = 16 * 2**20
 MAX_DEPTH = 100
+MAX_RECORDS_PER_WRITE = 500
 MAX_FINDINGS_PER_RECORD = 20
 
 

@@ -29,6 +29,11 @@ def is_local(path: Path) -> bool:
     return getattr(path, "protocol", "") in ("", "file", "local")
 
 
+def real_path(path: Path) -> str:
+    """With every link followed. Unlike Path.resolve, it does not raise for links that form a loop."""
+    return os.path.realpath(path) if is_local(path) else str(path.resolve())
+
+
 def entries_of(folder: Path) -> list[Path]:
     """Empty if there is no such folder. Any other fault is raised, where an object store's `exists` would hide it."""
     try:

@@ -3,7 +3,7 @@
 from collections.abc import Callable, Iterator
 from typing import Any
 
-from osdu_ingest.ids import is_reference, parent_reference
+from osdu_ingest.ids import as_reference, parent_reference
 from osdu_ingest.jsontext import pointer
 
 Record = dict[str, Any]
@@ -14,17 +14,15 @@ REFERRING_BLOCKS = ("data", "meta", "ancestry")
 def find_references(record: Record) -> dict[str, None]:
     """The distinct references, in order. Each ends in a colon or a version."""
     found: dict[str, None] = {}
-    containers = [record.get("data"), record.get("meta")]
+    own_id, containers = record.get("id"), [record.get("data"), record.get("meta")]
     # The hottest loop of a load, hence no recursion and no paths.
     for container in containers:
         for value in container.values() if type(container) is dict else container if type(container) is list else ():
             if type(value) is str:
-                if "--" in value and is_reference(value):
-                    found[value] = None
+                if "--" in value and (reference := as_reference(value, own_id)):
+                    found[reference] = None
             elif type(value) is dict or type(value) is list:
                 containers.append(value)
-    if type(own_id := record.get("id")) is str:
-        found.pop(own_id, None)
     if "ancestry" in record:
         found |= dict.fromkeys(parent_references(record))
     return found
@@ -67,7 +65,7 @@ def reference_paths(record: Record) -> dict[str, str]:
     """The path at which each reference first stands."""
     found: dict[str, str] = {}
     for steps, value in strings(record):
-        reference = parent_reference(value) if steps[0] == "ancestry" else is_reference(value) and value
+        reference = parent_reference(value) if steps[0] == "ancestry" else as_reference(value, record.get("id"))
         if reference and reference not in found:
             found[reference] = pointer(*steps)
     return found

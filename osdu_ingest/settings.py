@@ -5,9 +5,19 @@ import re
 from typing import Annotated, Any, Literal, Self
 from urllib.parse import urlsplit
 
-from pydantic import AfterValidator, BaseModel, ConfigDict, Field, SecretStr, ValidationError, model_validator
+from pydantic import (
+    AfterValidator,
+    BaseModel,
+    BeforeValidator,
+    ConfigDict,
+    Field,
+    SecretStr,
+    ValidationError,
+    model_validator,
+)
 
-from osdu_ingest.errors import UsageError
+from osdu_ingest.errors import InvalidSettings, UsageError
+from osdu_ingest.ids import PARTITION
 
 Service = Literal["storage", "search", "schema", "legal", "workflow", "dataset"]
 
@@ -41,6 +51,10 @@ def _whitelist_pattern(pattern: str) -> str:
     return pattern
 
 
+def _listed(value: Any) -> Any:
+    return [] if value is None else [value] if isinstance(value, str) else value
+
+
 def _bare_token(token: SecretStr) -> SecretStr:
     bare = token.get_secret_value().strip().removeprefix("Bearer ")
     if not re.fullmatch(r"[!-~]+", bare):
@@ -49,21 +63,25 @@ def _bare_token(token: SecretStr) -> SecretStr:
 
 
 Url = Annotated[str, AfterValidator(_web_address)]
-Partition = Annotated[str, Field(pattern=r"^[A-Za-z0-9_.-]+$")]
+Partition = Annotated[str, Field(pattern=f"^{PARTITION.pattern}$")]
 HeaderText = Annotated[str, Field(pattern=r"^[!-~]([ -~]*[!-~])?$")]
 
 
 class Settings(BaseModel):
     model_config = ConfigDict(frozen=True, extra="forbid", hide_input_in_errors=True, defer_build=True)
 
-    @classmethod
-    def of(cls, **values: Any) -> Self:
-        """Build from loose values, where None means unset. Raises UsageError with each fault on a line."""
+    def __init__(self, /, **values: Any) -> None:
+        """Raises UsageError, with each fault on a line."""
         try:
-            return cls(**{name: value for name, value in values.items() if value is not None})
+            super().__init__(**values)
         except ValidationError as error:
-            faults = (f"{'.'.join(map(str, fault['loc'])) or 'settings'}: {fault['msg']}" for fault in error.errors())
-            raise UsageError("\n".join(faults).replace("Value error, ", "")) from None
+            faults = (": ".join(filter(None, (".".join(map(str, f["loc"])), f["msg"]))) for f in error.errors())
+            raise InvalidSettings("\n".join(faults).replace("Value error, ", "")) from None
+
+    @classmethod
+    def of(cls, /, **values: Any) -> Self:
+        """Build from loose values, where None means unset."""
+        return cls(**{name: value for name, value in values.items() if value is not None})
 
 
 class LoadOptions(Settings):
@@ -75,7 +93,9 @@ class LoadOptions(Settings):
     legal_tags: list[str] = Field(default=[], description="Fills an empty legal.legaltags.")
     countries: list[str] = Field(default=[], description="Fills an empty legal.otherRelevantDataCountries.")
     overwrite: bool = Field(default=False, description="Lets those four replace what a record already has.")
-    from_partition: Partition | None = Field(default=None, description="Moves ids and references from this partition.")
+    from_partition: Annotated[
+        list[Partition], BeforeValidator(_listed, json_schema_input_type=list[Partition] | Partition)
+    ] = Field(default=[], description="Moves ids and references from these partitions to the load's own.")
     on_conflict: Literal["reject", "first", "last"] = Field(
         default="reject", description="Which copy wins when one id stands twice with different content."
     )
@@ -83,6 +103,7 @@ class LoadOptions(Settings):
         default=[],
         description="Regular expressions on a record's JSON; each `value` group is a reference left unchecked.",
     )
+    strict: bool = Field(default=False, description="Rejects every record that would get a warning.")
     dry_run: bool = Field(default=False, description="Predicts the outcomes and writes nothing.")
 
 

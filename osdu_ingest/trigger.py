@@ -1,12 +1,17 @@
 """What starts a DAG run: the Workflow service's payload, or the flat fields of the trigger form."""
 
 import re
-from collections.abc import Mapping
+from collections.abc import Collection, Iterator, Mapping
+from difflib import get_close_matches
 from typing import Annotated, Any, Self
 
 from pydantic import ConfigDict, Field, SkipValidation, field_validator, model_validator
 
+from osdu_ingest.errors import UsageError
 from osdu_ingest.settings import HeaderText, LoadOptions, Partition, Settings
+
+PARTITION_KEYS = ("partition", "data-partition-id", "dataPartitionId")
+_LIKENESS_OF_A_TYPO = 0.82
 
 
 class _Loose(Settings):
@@ -23,7 +28,7 @@ class _Loose(Settings):
 
     @classmethod
     def read(cls, conf: Mapping[str, Any]) -> Self:
-        return cls.of(**{key: value for key, value in conf.items() if key != "cls"})
+        return cls.of(**conf)
 
 
 class _Payload(_Loose):
@@ -70,20 +75,13 @@ class Order(_Loose, LoadOptions):
         default=False, description="Keeps the whole load, with derived ids filled in, beside the report."
     )
 
-    @field_validator("files", "owners", "viewers", "legal_tags", "countries", "reference_whitelist", mode="before")
+    @field_validator(
+        "files", "owners", "viewers", "legal_tags", "countries", "from_partition", "reference_whitelist", mode="before"
+    )
     @classmethod
     def _drop_blank_lines(cls, lines: Any) -> Any:
         # Among files, one would name the whole landing root.
         return [line for line in lines if str(line).strip()] if isinstance(lines, list) else lines
-
-    @model_validator(mode="before")
-    @classmethod
-    def _refuse_misspelt_dry_run(cls, values: Any) -> Any:
-        # Ignored like any other foreign key, it would turn a rehearsal into a load.
-        for key in values if isinstance(values, dict) else ():
-            if key != "dry_run" and re.fullmatch(r"dry.?run", key, re.IGNORECASE):
-                raise ValueError(f"write dry_run, not {key}")
-        return values
 
 
 class ExecutionContext(Order, _CallerContext):
@@ -97,6 +95,15 @@ class Trigger(Order, Caller):
 
     execution_context: ExecutionContext | None = None
 
+    @classmethod
+    def read(cls, conf: Mapping[str, Any], own_keys: Collection[str] = ()) -> Self:
+        """Keys that are not ours are ignored, unless they look like ours. `own_keys` are a DAG's own parameters."""
+        trigger = super().read(conf)
+        foreign = {key: value for key, value in conf.items() if key not in own_keys or key in cls.model_fields}
+        if faults := list(_near_misses(foreign, trigger.data_partition)):
+            raise UsageError("\n".join(faults))
+        return trigger
+
     @property
     def user(self) -> str | None:
         return self.execution_context.user_id if self.execution_context else None
@@ -108,3 +115,37 @@ class Trigger(Order, Caller):
         return Order.model_construct(
             **{name: getattr(context if name in given else self, name) for name in Order.model_fields}
         )
+
+
+def _near_misses(conf: Mapping[str, Any], partition: str | None) -> Iterator[str]:
+    """Ignored, such a key would turn a rehearsal into a load, or send the records to another partition."""
+    context = conf.get("execution_context")
+    payload = context.get("Payload") if isinstance(context, dict) else None
+    levels = {
+        "at the top of the trigger": (conf, _keys_of(Trigger)),
+        "in execution_context": (context, _keys_of(ExecutionContext)),
+        "in Payload": (payload, _keys_of(_Payload)),
+    }
+    for where, (members, known) in levels.items():
+        meanings = {_loose(key): key for key in (*_keys_of(Order), *PARTITION_KEYS, "Payload", *known)}
+        meanings["country"] = "countries"
+        for key, value in members.items() if isinstance(members, Mapping) else ():
+            if key in known or value is None or value == "":
+                continue
+            if not (near := get_close_matches(_loose(key[:100]), meanings, 1, _LIKENESS_OF_A_TYPO)):
+                continue
+            meant = meanings[near[0]]
+            if meant in PARTITION_KEYS:
+                if value == partition:
+                    continue
+                meant = next(each for each in PARTITION_KEYS if each in known)
+            remedy = f"Write {meant}" if meant in known else f"Write {meant} in execution_context"
+            yield f"The key {key} {where} is not known. {remedy}, or leave it out."
+
+
+def _keys_of(model: type[Settings]) -> list[str]:
+    return [field.alias or name for name, field in model.model_fields.items()]
+
+
+def _loose(key: str) -> str:
+    return re.sub(r"[\W_]", "", key).lower()

@@ -18,9 +18,10 @@ _SECTIONS = {
     },
     "Reading and ending": {
         "variables": "Placeholders",
-        "from_partition": "Move from partition",
+        "from_partition": "Move from partitions",
         "on_conflict": "On conflict",
         "reference_whitelist": "Reference whitelist",
+        "strict": "Strict",
         "allow_rejections": "Allow rejections",
         "write_resolved": "Keep the resolved manifest",
     },
@@ -55,6 +56,8 @@ def _param(name: str, title: str, section: str | None, default: Any) -> Param:
     field = Trigger.model_fields[name]
     kind = _TYPES.get(get_origin(field.annotation) or field.annotation, "string")
     schema: dict[str, Any] = {"title": title, "type": [kind, "null"]}  # the form demands what may not be null
+    if name == "from_partition":  # a single one may also come as text
+        schema["type"] = ["array", "string", "null"]
     if isinstance(field.default, bool | str):  # a switch or a choice always has a value
         schema["type"], default = kind, field.default if default is None else default
     if isinstance(field.default, str):

@@ -28,7 +28,7 @@ class Run:
 
     @cached_property
     def trigger(self) -> Trigger:
-        return Trigger.read(self._conf)
+        return Trigger.read(self._conf, own_keys=getattr(self.context.get("dag"), "params", ()))
 
     @cached_property
     def order(self) -> Order:

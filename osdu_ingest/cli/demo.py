@@ -1,7 +1,6 @@
 """The `demo` command."""
 
 from collections.abc import Sequence
-from pathlib import Path
 
 import click
 
@@ -10,11 +9,14 @@ from osdu_ingest.cli import options
 
 @click.command()
 @options.report
-def demo(report_files: Sequence[Path]) -> None:
+def demo(report_to: Sequence[str]) -> None:
     """Run the Osdu_ingest DAG on sample manifests, in a temporary Airflow against a sandbox."""
     from osdu_ingest.demo.show import run_demo
+    from osdu_ingest.locations import locate
+    from osdu_ingest.outputs import check_outputs
     from osdu_ingest.report.files import write_report
 
+    check_outputs(report_to, ())
     report = run_demo(click.echo)
-    for path in report_files:
-        write_report(report, path)
+    for location in report_to:
+        write_report(report, locate(location))

@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING, Any
 import click
 
 from osdu_ingest.cli import options
+from osdu_ingest.cli.streams import say
 from osdu_ingest.wording import counted, printable
 
 if TYPE_CHECKING:
@@ -19,9 +20,9 @@ if TYPE_CHECKING:
 @options.report
 @options.manifests
 @options.reading
-@click.option("--schemas", type=options.FOLDER, help="Take schemas from this folder, not from the Schema service.")
+@options.schemas
 @options.platform
-def run(sources: Sequence[str], report_files: Sequence[Path], **values: Any) -> int:
+def run(sources: Sequence[str], **values: Any) -> int:
     """Ingest files, folders or URLs as one load.
 
     The token comes from OSDU_TOKEN, or from OSDU_TOKEN_URL, OSDU_CLIENT_ID and OSDU_CLIENT_SECRET.
@@ -29,44 +30,46 @@ def run(sources: Sequence[str], report_files: Sequence[Path], **values: Any) -> 
     from osdu_ingest import api
 
     settings = options.take_platform_settings(values)
-    return _summarise(_carry_out(api.ingest, sources, report_files, values | {"settings": settings}))
+    return _summarise(_carry_out(api.ingest, sources, values | {"settings": settings}))
 
 
 @click.command()
 @options.sources
-@click.option("--schemas", type=options.FOLDER, required=True, help="The folder of schemas; see `schemas pull`.")
+@options.once("--schemas", type=options.FOLDER, required=True, help="The folder of schemas; see `schemas pull`.")
 @options.report
 @options.manifests
 @options.reading
 @options.partition
-def validate(sources: Sequence[str], report_files: Sequence[Path], **values: Any) -> int:
+def validate(sources: Sequence[str], **values: Any) -> int:
     """Check schemas, and references inside the load, offline."""
     from osdu_ingest import api
 
-    return _summarise(_carry_out(api.validate, sources, report_files, values))
+    return _summarise(_carry_out(api.validate, sources, values))
 
 
 @click.command()
 @options.sources
 @options.report
 @options.reading
+@options.schemas
 @options.platform
-def verify(sources: Sequence[str], report_files: Sequence[Path], **values: Any) -> int:
+def verify(sources: Sequence[str], **values: Any) -> int:
     """List each record that is missing from the platform or differs."""
     from osdu_ingest import api
     from osdu_ingest.report.words import headline
 
     settings = options.take_platform_settings(values)
-    report = _carry_out(api.verify, sources, report_files, values | {"settings": settings})
+    report = _carry_out(api.verify, sources, values | {"settings": settings})
     if report.status in ("no-input", "unfinished"):
         return _summarise(report)
     lines = [
         *(f"missing     {record_id}" for record_id in report.ids.get("missing", ())),
         *(f"differs     {change.id} at {', '.join(change.paths)}" for change in report.changes),
-        *(f"unchecked   {record.id or record.source}: {record.findings[0].message}" for record in report.rejected),
+        *(f"rejected    {record.id or record.source}: {record.findings[0].message}" for record in report.rejected),
+        *(f"warning     {warning.title}" for warning in report.warnings),
         *(f"unreadable  {file.source}: {file.findings[0].message}" for file in report.rejected_files),
     ]
-    click.echo("\n".join(map(printable, [*lines, headline(report)])))
+    say("\n".join(map(printable, [*lines, headline(report)])))
     return report.exit_code
 
 
@@ -93,39 +96,27 @@ def pull(sources: Sequence[str], to: Path, **values: Any) -> int:
     settings = options.take_platform_settings(values)
     saved = api.pull_schemas(*sources, to=to, settings=settings, options=options.take_load_options(values))
     unknown = [kind for kind, path in saved.items() if path is None]
-    click.echo(f"Saved {counted(len(saved) - len(unknown), 'schema')} in {to}.")
+    say(f"Saved {counted(len(saved) - len(unknown), 'schema')} in {to}.")
     for kind in unknown:
-        click.echo(f"The platform has no schema for {kind}.")
+        say(f"The platform has no schema for {kind}.")
     return 1 if unknown else 0
 
 
-def _carry_out(
-    action: Callable[..., "Report"], sources: Sequence[str], report_files: Sequence[Path], values: dict[str, Any]
-) -> "Report":
-    from osdu_ingest.api import Interrupted
+def _carry_out(action: Callable[..., "Report"], sources: Sequence[str], values: dict[str, Any]) -> "Report":
+    from osdu_ingest.api import Interrupted, OutputError
     from osdu_ingest.cli.progress import progress_bars
-    from osdu_ingest.reading.sources import refuse_overwriting
-    from osdu_ingest.report.files import write_report
 
-    refuse_overwriting(report_files, sources)
     load_options = options.take_load_options(values)
-    report = None
     try:
         with progress_bars() as progress:
-            report = action(*sources, options=load_options, progress=progress, **values)
-        return report
-    except Interrupted as interruption:
-        report = interruption.report
-        _summarise(report)
+            return action(*sources, options=load_options, progress=progress, **values)
+    except (Interrupted, OutputError) as stopped:
+        _summarise(stopped.report)
         raise
-    finally:
-        for path in report_files:
-            if report:
-                write_report(report, path)
 
 
 def _summarise(report: "Report") -> int:
     from osdu_ingest.report.text import render_text
 
-    click.echo(render_text(report, colour=True))
+    say(render_text(report, colour=True))
     return report.exit_code

@@ -4,6 +4,7 @@ import logging
 import os
 import sys
 import traceback
+from contextlib import suppress
 
 import click
 
@@ -12,7 +13,8 @@ from osdu_ingest.cli.load import run, schemas, validate, verify
 from osdu_ingest.cli.report import report
 from osdu_ingest.cli.sandbox import sandbox
 from osdu_ingest.cli.signals import interrupt_on_signals
-from osdu_ingest.errors import IngestError, PlatformError
+from osdu_ingest.cli.streams import flush_streams, prepare_streams, say
+from osdu_ingest.errors import IngestError, UsageError
 from osdu_ingest.wording import printable
 
 _INTERRUPTED = 130
@@ -36,26 +38,31 @@ def cli() -> None:
 
 
 def main() -> None:
+    prepare_streams()
     logging.basicConfig(format="%(message)s")
     logging.getLogger("osdu_ingest").setLevel(logging.INFO)
     interrupt_on_signals()
     try:
-        code = cli.main(standalone_mode=False)
+        # Not cli.main, which exits with 1 when a pipe is closed, and fails on an interrupt if it cannot print.
+        with cli.make_context("osdu-ingest", sys.argv[1:]) as context:
+            code = cli.invoke(context)
+    except click.exceptions.Exit as end:
+        code = end.exit_code
     except click.ClickException as error:
-        error.show()
+        with suppress(OSError):
+            error.show()
         code = 2
     except IngestError as error:
-        click.echo("\n".join(map(printable, f"Error: {error}".split("\n"))), err=True)
-        code = 3 if isinstance(error, PlatformError) else 2
-    except click.Abort:
-        click.echo("Interrupted. Running again finishes the load.", err=True)
+        say("\n".join(map(printable, f"Error: {error}".split("\n"))), err=True)
+        code = 2 if isinstance(error, UsageError) else 3
+    except KeyboardInterrupt:
+        say("Interrupted. Running again finishes the load.", err=True)
         code = _INTERRUPTED
     except Exception as error:
         # Python's own exit code, 1, would claim that all other records are on the platform.
-        click.echo(printable(f"Error: {error}") if isinstance(error, OSError) else traceback.format_exc(), err=True)
+        say(printable(f"Error: {error}") if isinstance(error, OSError) else traceback.format_exc(), err=True)
         code = 3
-    sys.stdout.flush()
-    sys.stderr.flush()
+    flush_streams()
     if code in (3, _INTERRUPTED):
         os._exit(code)  # an orderly exit would wait for threads whose calls hang
     sys.exit(code)

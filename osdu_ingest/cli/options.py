@@ -1,6 +1,5 @@
 """Options that several commands share. Their names are those of the settings that they become."""
 
-import os
 from collections.abc import Callable
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -15,20 +14,6 @@ Decorator = Callable[[Callable[..., Any]], Callable[..., Any]]
 FOLDER = click.Path(exists=True, file_okay=False, path_type=Path)
 
 
-class OutputFile(click.Path):
-    """Checked before the load starts: learning afterwards that the report cannot be written is too late."""
-
-    def __init__(self) -> None:
-        super().__init__(dir_okay=False, writable=True, path_type=Path)
-
-    def convert(self, value: Any, param: click.Parameter | None, ctx: click.Context | None) -> Any:
-        path = Path(value).absolute()
-        folder = next(parent for parent in path.parents if parent.exists())
-        if not path.exists() and not (folder.is_dir() and os.access(folder, os.W_OK)):
-            self.fail(f"nothing can be written in {folder}.", param, ctx)
-        return super().convert(value, param, ctx)
-
-
 def _all(*decorators: Decorator) -> Decorator:
     def apply(command: Callable[..., Any]) -> Callable[..., Any]:
         for decorator in reversed(decorators):
@@ -41,7 +26,22 @@ def _all(*decorators: Decorator) -> Decorator:
 def _variables(_: click.Context, __: click.Parameter, pairs: tuple[str, ...]) -> dict[str, str]:
     if malformed := [pair for pair in pairs if "=" not in pair[1:]]:
         raise click.BadParameter(f"{malformed[0]!r} is not NAME=VALUE.")
-    return dict(pair.split("=", 1) for pair in pairs)
+    variables: dict[str, str] = {}
+    for name, value in (pair.split("=", 1) for pair in pairs):
+        if variables.setdefault(name.strip("{} "), value) != value:
+            raise click.BadParameter(f"{name} is given two values.")
+    return variables
+
+
+def once(*names: str, **attributes: Any) -> Decorator:
+    """An option that names a file or a folder. Click would let a second one silently replace the first."""
+
+    def only(_: click.Context, __: click.Parameter, values: tuple[Any, ...]) -> Any:
+        if len(set(values)) > 1:
+            raise click.BadParameter("it may be given only once.")
+        return values[0] if values else None
+
+    return click.option(*names, multiple=True, callback=only, **attributes)
 
 
 sources = click.argument("sources", metavar="SOURCE...", nargs=-1, required=True)
@@ -63,7 +63,16 @@ reading = _all(
     click.option("--legal-tag", "legal_tags", multiple=True, metavar="TAG", help="Fill empty legal tags."),
     click.option("--country", "countries", multiple=True, metavar="CODE", help="Fill empty countries."),
     click.option("--overwrite", is_flag=True, help="Let those four replace what a record already has."),
-    click.option("--from-partition", metavar="NAME", help="Move ids and references from this partition."),
+    click.option(
+        "--from-partition", multiple=True, metavar="NAME", help="Move ids and references from this partition."
+    ),
+    click.option(
+        "--reference-whitelist",
+        multiple=True,
+        metavar="REGEX",
+        help="Leave unchecked the references that its group (?P<value>...) matches in a record's JSON.",
+    ),
+    click.option("--strict", is_flag=True, help="Reject every record that would get a warning."),
     click.option(
         "--on-conflict",
         type=click.Choice(["reject", "first", "last"]),
@@ -72,19 +81,16 @@ reading = _all(
 )
 report = click.option(
     "--report",
-    "report_files",
-    type=OutputFile(),
+    "report_to",
+    metavar="FILE",
     multiple=True,
     help="Write the report: a page if FILE ends in .html, a table for .csv, else JSON. Repeatable.",
 )
 manifests = _all(
-    click.option(
-        "--rejected", "rejected_to", type=OutputFile(), help="Write the rejected records, to correct and load."
-    ),
-    click.option(
-        "--resolved", "resolved_to", type=OutputFile(), help="Write the whole load with derived ids filled in."
-    ),
+    once("--rejected", "rejected_to", metavar="FILE", help="Write the rejected records, to correct and load."),
+    once("--resolved", "resolved_to", metavar="FILE", help="Write the whole load with derived ids filled in."),
 )
+schemas = once("--schemas", type=FOLDER, help="Take schemas from this folder, not from the Schema service.")
 
 
 def take_load_options(values: dict[str, Any]) -> "LoadOptions":

@@ -1,10 +1,10 @@
 """The command that renders a saved report."""
 
-from pathlib import Path
+from contextlib import suppress
 
 import click
 
-from osdu_ingest.cli.options import OutputFile
+from osdu_ingest.cli.options import once
 
 
 @click.command()
@@ -12,15 +12,18 @@ from osdu_ingest.cli.options import OutputFile
 @click.option(
     "--format", "form", type=click.Choice(["text", "html", "csv"]), help="Default: by the output's suffix, or text."
 )
-@click.option("--output", "-o", type=OutputFile(), help="Write to this file, not to standard output.")
-def report(file: str, form: str | None, output: Path | None) -> None:
+@once("--output", "-o", metavar="FILE", help="Write to this file, not to standard output.")
+def report(file: str, form: str | None, output: str | None) -> None:
     """Render a saved JSON report as text, a page or a table."""
     from osdu_ingest.locations import locate
+    from osdu_ingest.outputs import check_outputs
     from osdu_ingest.report.files import render, write_report
     from osdu_ingest.report.model import Report
 
+    check_outputs([output], [locate(file)])
     saved = Report.read(locate(file))
     if output:
-        write_report(saved, output, form)
+        write_report(saved, locate(output), form)
     else:
-        click.echo(render(saved, form or "text"), nl=False)
+        with suppress(BrokenPipeError):  # a reader such as head has seen enough
+            click.echo(render(saved, form or "text"), nl=False)

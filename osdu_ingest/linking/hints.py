@@ -9,7 +9,7 @@ _MOST_SHOWN = 3
 
 
 class NearMatches:
-    def __init__(self, known_ids: Iterable[str], partition: str) -> None:
+    def __init__(self, known_ids: Iterable[str], partition: str | None) -> None:
         self._partition = partition
         self._by_loose_form: dict[str, list[str]] = {}
         for known in known_ids:
@@ -18,9 +18,9 @@ class NearMatches:
     def hint(self, reference: str) -> str | None:
         missing, version = split_reference(reference)
         if version is not None and reference in self._by_loose_form.get(_loose(reference), ()):
-            return f"The id {reference} exists; a reference to it needs a trailing colon."
+            return f"The id {reference} exists; a reference to it needs a trailing colon: {reference}:"
         own = missing.partition(":")[0]
-        move = f"Add --from-partition {own} to move ids and references." if own != self._partition else None
+        move = f"Add --from-partition {own} to move ids and references." if self._partition not in (own, None) else None
         near = [known for known in self._by_loose_form.get(_loose(missing), ()) if known != missing]
         if not near:
             return move and f"It is in the partition {own}, not {self._partition}. {move}"

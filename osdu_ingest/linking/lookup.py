@@ -4,7 +4,7 @@ from collections.abc import Iterable
 from enum import Enum, auto
 from functools import partial
 
-from osdu_ingest.ids import MAX_ID_BYTES, split_reference
+from osdu_ingest.ids import split_reference
 from osdu_ingest.meter import Meter, Step
 from osdu_ingest.platform.search import MAX_IDS_PER_QUERY
 from osdu_ingest.platform.services import Platform
@@ -27,7 +27,6 @@ class Lookup:
     def gaps(self, references: Iterable[str]) -> dict[str, Gap]:
         """The references that the platform does not satisfy. No id is ever asked for twice."""
         named = {reference: split_reference(reference) for reference in references}
-        self._gaps |= {i: Gap.ABSENT for i, _ in named.values() if len(i) > MAX_ID_BYTES}  # and might break a query
         self._find([i for i in {i: None for i, _ in named.values()} if i not in self.latest and i not in self._gaps])
         older = list(
             {i: None for i, version in named.values() if version is not None and self.latest.get(i, version) != version}

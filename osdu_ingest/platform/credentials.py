@@ -11,6 +11,7 @@ from urllib.parse import quote_plus
 import requests
 
 from osdu_ingest.errors import PlatformError, Refusal, TransientError, UsageError
+from osdu_ingest.platform.redaction import redacted_logs
 from osdu_ingest.platform.transport import Transport, is_transient, parse
 from osdu_ingest.settings import AuthSettings
 
@@ -50,7 +51,8 @@ class Credentials:
         if not settings.identity:
             return _client_credentials(settings, self._transport)
         try:
-            return _azure(settings) if settings.identity == "azure" else _google(settings)
+            with redacted_logs():
+                return _azure(settings) if settings.identity == "azure" else _google(settings)
         except ImportError:
             raise UsageError(f"This identity needs the package's extra '{settings.identity}'.") from None
 

@@ -1,9 +1,5 @@
 """Manifests behind a URL or a dataset id. A URL's query may be a signature, so it is never shown."""
 
-import logging
-import re
-from collections.abc import Iterator
-from contextlib import contextmanager
 from typing import Any
 from urllib.parse import urlencode, urlsplit
 
@@ -13,6 +9,7 @@ import requests
 from osdu_ingest.errors import Refusal
 from osdu_ingest.limits import join_within_limit
 from osdu_ingest.platform.client import Client, Operation
+from osdu_ingest.platform.redaction import redacted_logs
 from osdu_ingest.platform.retries import Retries
 from osdu_ingest.platform.transport import Transport, no_answer
 from osdu_ingest.reading.sources import Source
@@ -63,21 +60,7 @@ def _download(url: str, transport: Transport, retries: Retries) -> bytes:
                 raise no_answer(who, url, error) from None
 
     try:
-        with _queries_kept_from_log():
+        with redacted_logs():
             return retries.run("download", attempt)
     except Refusal as refusal:
         raise OSError(f"its server answered {refusal.status}") from None
-
-
-@contextmanager
-def _queries_kept_from_log() -> Iterator[None]:
-    def redact(record: logging.LogRecord) -> bool:
-        record.msg, record.args = re.sub(r"\?\S+", "?***", record.getMessage()), ()
-        return True
-
-    logger = logging.getLogger("urllib3.connectionpool")  # logs each request line at DEBUG
-    logger.addFilter(redact)
-    try:
-        yield
-    finally:
-        logger.removeFilter(redact)

@@ -1,6 +1,5 @@
 """One HTTP exchange, with each way in which it can fail sorted into transient or refused."""
 
-import re
 import threading
 from collections.abc import Sequence
 from typing import Any, TypeVar
@@ -11,6 +10,7 @@ import requests
 from requests.adapters import HTTPAdapter
 
 from osdu_ingest.errors import PlatformError, Refusal, TransientError
+from osdu_ingest.platform.redaction import redact, redacted_logs
 
 Reply = TypeVar("Reply")
 
@@ -35,13 +35,16 @@ class Transport:
     ) -> requests.Response:
         """A 2xx response. Only a download follows redirects, as it carries no credentials.
 
-        No error quotes the Authorization header or any of `secrets`.
+        No error or log quotes the Authorization header or any of `secrets`.
         """
         # Prepared outside the session, so that neither .netrc nor cookies can replace our own headers.
         request.headers = {**self._session.headers, **request.headers}
         try:
             options: dict[str, Any] = self._environment(request.url) | {"stream": download, "allow_redirects": download}
-            response = self._session.send(request.prepare(), timeout=self._timeout, **options)
+            prepared = request.prepare()
+            secrets = [*secrets, str(prepared.headers.get("Authorization", "")).partition(" ")[2]]
+            with redacted_logs(*secrets):
+                response = self._session.send(prepared, timeout=self._timeout, **options)
             if response.status_code >= 300:
                 raise _failure(who, response, secrets)
         except requests.RequestException as error:
@@ -90,7 +93,7 @@ def _failure(who: str, response: requests.Response, secrets: Sequence[str]) -> P
     if isinstance(body.get("error"), dict):
         body = body["error"]
     reason, message = (
-        _without_secrets(next((str(body[key]) for key in keys if body.get(key)), ""), response.request, secrets)
+        redact(next((str(body[key]) for key in keys if body.get(key)), ""), secrets)  # servers may quote the request
         for keys in (("reason", "title", "error"), ("message", "detail", "error_description"))
     )
     said = ": ".join(filter(None, (reason, message[:500]))).rstrip(".")
@@ -101,12 +104,3 @@ def _failure(who: str, response: requests.Response, secrets: Sequence[str]) -> P
     # The services' framework has a form of its own for a body that it cannot read.
     from_service = "code" in body or (status == 400 and "title" in body)
     return Refusal(description, status, reason, message, from_service)
-
-
-def _without_secrets(text: str, request: requests.PreparedRequest, secrets: Sequence[str]) -> str:
-    """Servers have been known to quote the request."""
-    for secret in secrets:
-        text = text.replace(secret, "***")
-    if token := str(request.headers.get("Authorization", "")).partition(" ")[2]:
-        text = re.sub(rf"(?<!\w){re.escape(token)}(?!\w)", "***", text)
-    return re.sub(r"\?[\w.-]+=\S+", "?***", text)

@@ -4,9 +4,16 @@ from collections.abc import Iterator
 from typing import Any
 
 from osdu_ingest.findings import Code, Finding
-from osdu_ingest.ids import is_reference, split_reference
+from osdu_ingest.ids import is_reference, is_typed_id, split_reference
 from osdu_ingest.jsontext import pointer
 from osdu_ingest.references import Record
+
+_EXTERNAL_ADDRESS = (
+    "ConnectedSourceRegistryEntryID",
+    "ConnectedSourceDataJobID",
+    "SourceDataPartitionID",
+    "SourceRecordID",
+)
 
 
 def dataset_findings(kind: str, record: Record) -> Iterator[Finding]:
@@ -22,6 +29,11 @@ def dataset_findings(kind: str, record: Record) -> Iterator[Finding]:
         if not any(map(_is_filled, paths)) and not (files and all(map(_is_filled, files))):
             message = "A file collection needs a FileCollectionPath, an IndexFilePath or a FileSource for each file."
             yield Finding(Code.INVALID_DATASET, "/data/DatasetProperties", message, "no file")
+    elif ":dataset--ConnectedSource." in kind:
+        for key in _EXTERNAL_ADDRESS:
+            if not _is_filled(_member(properties, key)):
+                path, message = pointer("data", "DatasetProperties", key), f"An external dataset needs a {key}."
+                yield Finding(Code.INVALID_DATASET, path, message, f"no {key}")
     elif ":work-product-component--" in kind and (artefacts := _items(data, "Artefacts")):
         datasets = set(map(_referred_id, _items(data, "Datasets"))) - {None}
         for position, artefact in enumerate(artefacts):
@@ -47,4 +59,6 @@ def _is_filled(value: Any) -> bool:
 
 
 def _referred_id(value: Any) -> str | None:
-    return split_reference(value)[0] if isinstance(value, str) and is_reference(value) else None
+    if not isinstance(value, str) or not is_typed_id(value):
+        return None
+    return split_reference(value)[0] if is_reference(value) else value

@@ -1,18 +1,25 @@
 """Finds the records in a file, whatever its shape, and leaves each one unparsed until its turn."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
 import msgspec
 from msgspec import Raw
 
-from osdu_ingest.jsontext import RepeatedKey, decode, encode, pointer
+from osdu_ingest.findings import Code, Finding
+from osdu_ingest.ids import ID
+from osdu_ingest.jsontext import RepeatedKey, decode, decode_exactly, encode, excerpt, pointer
 from osdu_ingest.sections import DATA_SECTIONS, SECTIONS
 
 _TRIGGER_KEYS = ("executionContext", "execution_context")
+_SERVICE_LISTS = ("records", "datasetRegistries", "results")  # in the bodies of Storage, Dataset and Search
+_OPENS_JSON = re.compile(r"\s*(\[|\{(?!\{))")
 _MAY_HOLD_RECORDS = re.compile(rb'"(?:data|acl|kind)"\s*:')
+
+TriggerJudge = Callable[[dict[str, Any]], Finding | None]
+"""Takes a trigger body without its manifest, and says why it cannot be part of the load."""
 
 
 class Slot(NamedTuple):
@@ -26,8 +33,11 @@ class Slot(NamedTuple):
 
 @dataclass
 class Document:
+    """What a file holds."""
+
+    judge_trigger: TriggerJudge
     manifests: list[list[Slot]] = field(default_factory=list)  # each is one scope of surrogate keys
-    dataset_id: str | None = None  # set by a trigger body whose manifest is a reference
+    refused: list[tuple[str, Finding]] = field(default_factory=list)  # trigger bodies that are not loaded, by place
 
 
 class _Key:
@@ -42,12 +52,10 @@ _decode_one_level = msgspec.json.Decoder(
 ).decode
 
 
-def open_document(name: str, text: bytes) -> Document:
+def open_document(name: str, text: bytes, judge_trigger: TriggerJudge) -> Document:
     """Raises ValueError or RecursionError for text that is no sound JSON."""
     top = _one_level(text)
-    if isinstance(top, str) and top.lstrip().startswith(("{", "[")):
-        return open_document(name, top.encode())  # by reference, a manifest is often JSON inside a JSON string
-    document = Document()
+    document = Document(judge_trigger)
     _read_value(document, f"{name}#", top, Raw(text))
     return document
 
@@ -63,7 +71,10 @@ def _one_level(text: bytes | Raw) -> Any:
 
 
 def _read_value(document: Document, place: str, value: Any, text: Raw) -> None:
-    if isinstance(value, list):
+    if _is_json_text(value):  # a manifest often travels as JSON inside a JSON string
+        inner = value.encode()
+        _read_value(document, place, _one_level(inner), Raw(inner))
+    elif isinstance(value, list):
         _read_list(document, place, value)
     elif isinstance(value, dict) and not _read_container(document, place, value):
         slots = [Slot(place, -1, text)] if _is_record(_header(value)) else list(_strays(place, text, certain=True))
@@ -72,7 +83,7 @@ def _read_value(document: Document, place: str, value: Any, text: Raw) -> None:
 
 
 def _read_list(document: Document, place: str, items: list[Raw]) -> None:
-    known_before = len(document.manifests)
+    known_before = len(document.manifests) + len(document.refused)
     loose: list[Slot] = []
     has_records = False
     for position, item in enumerate(items):
@@ -84,23 +95,66 @@ def _read_list(document: Document, place: str, items: list[Raw]) -> None:
         loose += strays or [Slot(place, position, item)]
         has_records = has_records or is_record or bool(strays)
     # Beside records or manifests, an item that is neither is a broken record; alone, it is some other JSON.
-    if loose and (has_records or len(document.manifests) > known_before):
+    if loose and (has_records or len(document.manifests) + len(document.refused) > known_before):
         document.manifests.append(loose)
 
 
 def _read_container(document: Document, place: str, members: dict[str, Raw]) -> bool:
-    """Read a trigger body or a manifest. False if it is neither."""
-    if trigger := next((key for key in _TRIGGER_KEYS if key in members), None):
-        context = _one_level(members[trigger])
-        if not isinstance(context, dict) or "manifest" not in context:
-            return False
-        manifest = _one_level(context["manifest"])
-        if isinstance(manifest, str):
-            document.dataset_id = manifest
-        _read_value(document, place + pointer(trigger, "manifest"), manifest, context["manifest"])
-        if strays := [*_others(place, members, trigger), *_others(place + pointer(trigger), context, "manifest")]:
-            document.manifests.append(strays)
+    """Read a trigger body, a service's body or a manifest. False if it is none of them."""
+    return (
+        _read_trigger(document, place, members)
+        or _read_manifest(document, place, members)
+        or _read_service_body(document, place, members)
+    )
+
+
+def _read_trigger(document: Document, place: str, members: dict[str, Raw]) -> bool:
+    key = next((key for key in _TRIGGER_KEYS if key in members), None)
+    context = _one_level(members[key]) if key else None
+    if key and isinstance(context, dict) and "manifest" in context:
+        home, holder = place + pointer(key), context
+        strays = [*_others(place, members, key), *_others(home, context, "manifest")]
+        body = _settings(members, key) | {key: _settings(context)}
+    elif "manifest" in members and not _is_record(header := _header(members)) and not _is_manifest(header):
+        home, holder = place, members
+        strays, body = list(_others(place, members, "manifest")), _settings(members)
+    else:
+        return False
+    manifest = _one_level(holder["manifest"])
+    first = _one_level(manifest[0]) if isinstance(manifest, list) and manifest else manifest
+    if isinstance(first, str) and ID.fullmatch(first):
+        message = f"Its manifest is the dataset id {excerpt(first, 512)}; Osdu_ingest_by_reference loads those."
+        document.refused.append((place, Finding(Code.NO_RECORDS, "", message)))
         return True
+    inner = Document(document.judge_trigger)
+    _read_value(inner, f"{home}/manifest", manifest, holder["manifest"])
+    if not inner.manifests and not inner.refused:
+        return False
+    if objection := document.judge_trigger(body):
+        document.refused.append((place, objection))
+    else:
+        document.manifests += [*inner.manifests, *([strays] if strays else [])]
+        document.refused += inner.refused
+    return True
+
+
+def _settings(members: dict[str, Raw], *left_out: str) -> dict[str, Any]:
+    return {key: decode_exactly(bytes(text))[0] for key, text in members.items() if key not in (*left_out, "manifest")}
+
+
+def _read_service_body(document: Document, place: str, members: dict[str, Raw]) -> bool:
+    key = next((key for key in _SERVICE_LISTS if key in members), None)
+    if not key or _is_record(_header(members)) or not isinstance(items := _one_level(members[key]), list):
+        return False
+    if not any(next(_strays("", item, certain=True), None) for item in items):
+        return False
+    _read_list(document, place + pointer(key), items)
+    if strays := list(_others(place, members, key, "conversionStatuses")):
+        document.manifests.append(strays)
+    return True
+
+
+def _read_manifest(document: Document, place: str, members: dict[str, Raw]) -> bool:
     if not _is_manifest(_header(members)):
         return False
     slots = [*_sections(place, members, SECTIONS), *_others(place, members, *SECTIONS, "Data")]
@@ -143,6 +197,10 @@ def _strays(place: str, text: Raw, certain: bool = False) -> Iterator[Slot]:
             continue
         members = value.items() if isinstance(value, dict) else enumerate(value)
         stack += reversed([(place + pointer(step), item) for step, item in members if isinstance(item, dict | list)])
+
+
+def _is_json_text(value: Any) -> bool:
+    return isinstance(value, str) and _OPENS_JSON.match(value) is not None
 
 
 def _header(members: dict[str, Raw]) -> dict[str, Any]:

@@ -5,15 +5,21 @@ from dataclasses import dataclass
 from typing import Any
 
 from osdu_ingest.findings import Code, Finding
-from osdu_ingest.ids import is_typed_id
+from osdu_ingest.ids import ID, is_typed_id
 from osdu_ingest.jsontext import decode_exactly, encode, excerpt
 from osdu_ingest.limits import MAX_DEPTH, MAX_RECORD_BYTES
+from osdu_ingest.reading.coordinates import WGS84_KEY, coordinate_warnings
 from osdu_ingest.reading.documents import Slot
-from osdu_ingest.reading.placeholders import Placeholders
-from osdu_ingest.references import REFERRING_BLOCKS, Record, replace_strings
+from osdu_ingest.reading.placeholders import Placeholders, may_hold_placeholders
+from osdu_ingest.reading.stamps import stamps_of
+from osdu_ingest.references import REFERRING_BLOCKS, Record, parents, replace_strings
 from osdu_ingest.settings import LoadOptions
 
 _LEADING_ID = re.compile(rb'"id"\s*:\s*"([\w.:%-]{1,512})"')
+_WGS84_KEY = WGS84_KEY.encode()
+_COLON_LEFT_OUT = Finding(
+    Code.ID_ENDS_IN_COLON, "/id", "The id ends in a colon. It is read without it, so that references find the record."
+)
 
 
 @dataclass(slots=True)
@@ -27,33 +33,34 @@ class Draft:
     findings: list[Finding]
     examinable: bool = True  # False where a finding already says all that can be said
     surrogate_key: str | None = None
+    warnings: tuple[Finding, ...] = ()
+    stamps_passed_over: tuple[str, ...] = ()  # the options, such as --owner, in spite of which it kept its own values
 
     def rewrite(self, record: Record) -> None:
         self.record, self.text = record, encode(record)
 
 
 class Drafter:
+    """Turns each record's text into a draft."""
+
     def __init__(self, options: LoadOptions, partition: str) -> None:
-        self._placeholders = Placeholders(partition, options.variables)
+        self.placeholders = Placeholders(partition, options.variables)
+        self.stamps_applied: set[str] = set()
         self._overwrite = options.overwrite
         self._partition = partition
-        self._old_prefix = f"{options.from_partition}:" if options.from_partition else None
-        stamps = [
-            ("acl", "owners", options.owners),
-            ("acl", "viewers", options.viewers),
-            ("legal", "legaltags", options.legal_tags),
-            ("legal", "otherRelevantDataCountries", options.countries),
+        self._old_prefixes = tuple(f"{old}:" for old in options.from_partition)
+        self._stamps = [
+            stamp._replace(values=list(map(self.placeholders.fill_name, stamp.values))) for stamp in stamps_of(options)
         ]
-        self._stamps = [stamp for stamp in stamps if stamp[2]]
 
     def draft(self, slot: Slot) -> Draft:
         """Raises ValueError or RecursionError for a fault that condemns the whole file."""
         if len(slot.text) > MAX_RECORD_BYTES:
             return _too_large(slot, len(slot.text))
         text = bytes(slot.text)
-        if b"\\u00" in text:
-            _, text = decode_exactly(text)  # PowerShell and Go write <namespace> as \u003cnamespace\u003e
-        record, text = decode_exactly(self._placeholders.fill(text))
+        if b"\\u007" in text:
+            _, text = decode_exactly(text)  # a brace may be written as \u007b
+        record, text = decode_exactly(self.placeholders.fill_json(text))
         draft = Draft(slot.section, slot.position, record, text, [])
         if type(record) is not dict:
             draft.record = {}
@@ -62,32 +69,53 @@ class Drafter:
             )
         if text.count(b"{") + text.count(b"[") > MAX_DEPTH and _is_too_deep(record):
             return _close(draft, Code.LIMIT_EXCEEDED, f"The record nests more than {MAX_DEPTH} levels deep.", "nesting")
-        if self._stamps or self._old_prefix:
-            draft.rewrite(self._moved(self._stamped(record)))
+        self._prepare(draft)
         if slot.stray:
             section = re.sub(r"/\d+(?=/|$)", "", slot.section.rpartition("#")[2])
             return _close(draft, Code.UNKNOWN_SECTION, f"{section or '/'} is no section of a manifest.", section)
         return draft
 
-    def _stamped(self, record: Record) -> Record:
-        for block, key, values in self._stamps:
-            if not record.get(block):
-                record[block] = {}
-            if isinstance(record[block], dict) and (self._overwrite or not record[block].get(key)):
-                record[block][key] = values
-        return record
+    def _prepare(self, draft: Draft) -> None:
+        record, text = draft.record, draft.text
+        if b":null" in text:
+            record = _without_nulls_outside_content(record)
+        if may_hold_placeholders(text):
+            record = self.placeholders.fill_names(record)
+        if type(record_id := record.get("id")) is str and record_id[-1:] == ":" and ID.fullmatch(record_id.rstrip(":")):
+            record = record | {"id": record_id.rstrip(":")}
+            draft.warnings += (_COLON_LEFT_OUT,)
+        if self._old_prefixes:
+            record = self._moved(record)
+        for stamp in self._stamps:
+            if changed := stamp.apply(record, self._overwrite):
+                self.stamps_applied.add(stamp.option)
+            elif changed is False:
+                draft.stamps_passed_over += (stamp.option,)
+        if self._stamps or record is not draft.record:
+            draft.rewrite(record)
+        if _WGS84_KEY in text:
+            draft.warnings += tuple(coordinate_warnings(record))
 
     def _moved(self, record: Record) -> Record:
-        if not (old_prefix := self._old_prefix):
-            return record
-        own_id = record.get("id")
+        own_id, its_parents = record.get("id"), set(map(str, parents(record)))
 
         def move(value: str) -> str:
-            if value.startswith(old_prefix) and (value == own_id or is_typed_id(value)):
-                return f"{self._partition}:{value.removeprefix(old_prefix)}"
+            if value.startswith(self._old_prefixes) and (value == own_id or value in its_parents or is_typed_id(value)):
+                return f"{self._partition}:{value.partition(':')[2]}"
             return value
 
         return record | {key: replace_strings(record[key], move) for key in ("id", *REFERRING_BLOCKS) if key in record}
+
+
+def _without_nulls_outside_content(record: Record) -> Record:
+    """The Workflow service drops these too. Inside `data` and `meta`, the schema decides."""
+    return {
+        key: {name: item for name, item in value.items() if item is not None}
+        if type(value) is dict and key != "data"
+        else value
+        for key, value in record.items()
+        if value is not None
+    }
 
 
 def _close(draft: Draft, code: Code, message: str, subject: str) -> Draft:

@@ -12,8 +12,10 @@ from osdu_ingest.references import Record, parents
 _KEPT_KEYS = ("id", "kind", "acl", "legal", "data", "meta", "ancestry", "tags")
 _KNOWN_KEYS = frozenset({*_KEPT_KEYS, "version", "createTime", "createUser", "modifyTime", "modifyUser"})
 _USUAL_KEYS = frozenset({"id", "kind", "acl", "legal", "data"})
+_ADDED_BY_SEARCH = frozenset({"authority", "source", "type", "namespace", "index"})
+_SEARCH_HINT = "A result from Search holds only the indexed fields. Export the record from Storage instead."
 
-_GROUP = re.compile(r"data\.[\w+&*-]++(?:\.[\w+&*-]++)*+@(?:[a-zA-Z0-9-]++\.)++[a-zA-Z]{2,7}", re.ASCII)
+_GROUP = re.compile(r"data\.[\w+&*-]++(?:\.[\w+&*-]++)*+@(?:[a-zA-Z0-9-]++\.)++[a-zA-Z]{2,}", re.ASCII)
 _LEGAL_TAG = re.compile(r"[-A-Za-z0-9]{3,100}")
 _COUNTRY = re.compile(r"[A-Z]{2}")
 
@@ -61,7 +63,7 @@ class FormCheck:
         return found
 
     def _is_plainly_sound(self, record_id: str) -> bool:
-        well_formed = len(record_id) <= MAX_ID_BYTES and record_id[-1:] != ":" and ID.fullmatch(record_id) is not None
+        well_formed = len(record_id) <= MAX_ID_BYTES and ID.fullmatch(record_id) is not None
         return well_formed and record_id.startswith(self._prefix)
 
     def _id_findings(self, value: Any) -> Iterator[Finding]:
@@ -75,9 +77,6 @@ class FormCheck:
             yield fault("is not partition:type:key in letters, digits and _ . : % -", "malformed", hint)
         elif len(value) > MAX_ID_BYTES:
             yield fault(f"is longer than {MAX_ID_BYTES} bytes", "too long")
-        elif value.endswith(":"):
-            hint = f"Write {value.rstrip(':')}; only a reference ends in a colon."
-            yield fault("ends in a colon, so no reference would find it", "trailing colon", hint)
         elif (own := value.partition(":")[0]).lower() != (self._partition or own).lower():
             hint = f"Add --from-partition {own} to move ids and references."
             yield fault(f"is in the partition {own}, not {self._partition}", f"partition {own}", hint)
@@ -109,16 +108,17 @@ def _access_findings(name: str, block: Any, inherits: bool) -> Iterator[Finding]
         else:
             for position, value in enumerate(values or ()):
                 if not isinstance(value, str) or not form.fullmatch(value):
-                    yield Finding(
-                        code, pointer(name, key, position), f"{excerpt(value)} is not {in_words}.", excerpt(value)
-                    )
+                    message = f"{excerpt(value)} is not {in_words}."
+                    hint = f"Give each value alone; {option} may be repeated." if "," in str(value) else None
+                    yield Finding(code, pointer(name, key, position), message, excerpt(value), hint)
 
 
 def _other_findings(record: Record) -> Iterator[Finding]:
     for key in record:
         if key not in _KNOWN_KEYS:
             message = f"Storage would drop the top-level key {excerpt(key)}; it keeps {', '.join(_KEPT_KEYS)}."
-            yield Finding(Code.INVALID_RECORD, pointer(key), message, f"key {key}")
+            hint = _SEARCH_HINT if key in _ADDED_BY_SEARCH else None
+            yield Finding(Code.INVALID_RECORD, pointer(key), message, f"key {key}", hint)
     tags, meta, ancestry = record.get("tags"), record.get("meta"), record.get("ancestry")
     if tags is not None and not (isinstance(tags, dict) and all(isinstance(value, str) for value in tags.values())):
         yield Finding(Code.INVALID_RECORD, "/tags", f"tags must map names to text, unlike {excerpt(tags)}.", "tags")

@@ -11,7 +11,7 @@ import msgspec
 from osdu_ingest.errors import PlatformError, UsageError
 from osdu_ingest.jsontext import to_utf8
 from osdu_ingest.limits import MAX_FILE_BYTES, FileTooLarge, join_within_limit
-from osdu_ingest.locations import is_local, locate
+from osdu_ingest.locations import is_local, locate, real_path
 
 
 @dataclass(frozen=True)
@@ -21,11 +21,15 @@ class Source:
     size: int = 0
     in_folder: bool = False  # then JSON without records is ignored rather than rejected
     ignored_because: str = ""
+    paths: tuple[Path, ...] = ()  # the file, and the sequence file that listed it
 
     @classmethod
     def of_value(cls, name: str, value: object) -> "Source":
         """For JSON that is already parsed. The standard library keeps a NaN, to be refused, where others write null."""
-        content = json.dumps(value, separators=(",", ":")).encode()
+        try:
+            content = json.dumps(value, separators=(",", ":")).encode()
+        except (TypeError, ValueError, RecursionError) as error:
+            raise UsageError(f"{name} is neither a path nor JSON: {error}.") from None
         return cls(name, lambda: content, len(content))
 
 
@@ -80,11 +84,11 @@ class _Finder:
     def named(self, path: Path) -> Iterator[Source]:
         if path.is_dir():
             yield from self._folder(path)
-        elif not path.exists():
+        elif not path.exists() and not (is_local(path) and path.is_symlink()):
             raise UsageError(f"{self._name(path)} does not exist.")
         elif (listed := _sequence(path)) is not None:
             for file_name in listed:
-                yield from self._file(self._listed(path, file_name))
+                yield from self._file(self._listed(path, file_name), listed_in=(path,))
         else:
             yield from self._file(path)
 
@@ -106,10 +110,15 @@ class _Finder:
             else:
                 yield from self._file(path, in_folder=True)
 
-    def _file(self, path: Path, in_folder: bool = False) -> Iterator[Source]:
-        if self._is_new(path):
-            size = path.stat().st_size if path.exists() else 0
-            yield Source(self._name(path), partial(_read, path), size, in_folder)
+    def _file(self, path: Path, in_folder: bool = False, listed_in: tuple[Path, ...] = ()) -> Iterator[Source]:
+        if not self._is_new(path):
+            return
+        exists = path.exists()
+        if in_folder and exists and not path.is_file():  # reading a pipe that nobody writes to would never end
+            yield Source(self._name(path), bytes, ignored_because="not a regular file")
+        else:
+            size = path.stat().st_size if exists else 0
+            yield Source(self._name(path), partial(_read, path), size, in_folder, paths=(path, *listed_in))
 
     def _listed(self, sequence: Path, file_name: str) -> Path:
         """OSDU's own sequence files give paths from the top of their repository, so try each folder upwards."""
@@ -122,7 +131,7 @@ class _Finder:
     def _is_new(self, path: Path) -> bool:
         if self._root:
             _require_inside(self._root, path, self._name(path))
-        identity = str(path.resolve())
+        identity = real_path(path)
         new = identity not in self._seen
         self._seen.add(identity)
         return new
@@ -140,7 +149,7 @@ def _under(root: Path, name: str) -> Path:
 
 
 def _is_inside(root: Path, path: Path) -> bool:
-    return f"{path.resolve()}/".startswith(f"{str(root.resolve()).rstrip('/')}/")
+    return f"{real_path(path)}/".startswith(f"{real_path(root).rstrip('/')}/")
 
 
 def _require_inside(root: Path, path: Path, name: str) -> None:
@@ -178,11 +187,3 @@ def _sequence(path: Path) -> list[str] | None:
 
 def _raise(error: OSError) -> bytes:
     raise error
-
-
-def refuse_overwriting(outputs: Iterable[str | Path | None], inputs: Iterable[str]) -> None:
-    """An output never replaces an input, whose records it may not all hold."""
-    existing = {Path(output).resolve(): output for output in outputs if output and Path(output).is_file()}
-    for name in inputs if existing else ():
-        if output := existing.get(Path(name).resolve()):
-            raise UsageError(f"{output} is an input of this load, so write to another file.")

@@ -12,7 +12,7 @@ from osdu_ingest.sandbox.messages import Refusal, invalid
 ID = re.compile(r"[\w.-]+:[\w.-]+:[\w.:%-]+", re.ASCII)
 # The unescaped dots in the version are Storage's own.
 KIND = re.compile(r"[\w.-]+:[\w.-]+:[\w.-]+:[0-9]+.[0-9]+.[0-9]+", re.ASCII)
-_GROUP = re.compile(r"data\.[\w+&*-]+(\.[\w+&*-]+)*@([a-zA-Z0-9-]+\.)+[a-zA-Z]{2,7}", re.ASCII)
+_GROUP = re.compile(r"data\.[\w+&*-]+(\.[\w+&*-]+)*@([a-zA-Z0-9-]+\.)+[a-zA-Z]{2,}", re.ASCII)
 _MAX_RECORDS = 500
 _MAX_ID_BYTES = 512
 

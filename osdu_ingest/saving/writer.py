@@ -4,9 +4,11 @@ from collections.abc import Mapping
 from itertools import islice
 
 from osdu_ingest.errors import PlatformError, Refusal, TransientError
-from osdu_ingest.findings import Code, Finding
+from osdu_ingest.findings import Finding
 from osdu_ingest.ids import split_reference
 from osdu_ingest.jsontext import decode
+from osdu_ingest.limits import MAX_RECORDS_PER_WRITE
+from osdu_ingest.linking.cycles import oversized_cycle
 from osdu_ingest.load import Load, Outcome
 from osdu_ingest.platform.retries import PersistentServerError, Unavailable
 from osdu_ingest.platform.services import Platform
@@ -16,7 +18,6 @@ from osdu_ingest.saving.refusals import Lessons, Trait, refusal_finding, traits_
 from osdu_ingest.saving.sender import Sender
 from osdu_ingest.saving.splitting import atoms_of, halves
 
-MAX_RECORDS_PER_WRITE = 500
 _MAX_BYTES_PER_WRITE = 8 * 2**20
 _ABOUT_RECORDS = (400, 403, 404, 409, 422)
 _LONE_REFUSALS_THAT_MEAN_ALL = 50
@@ -104,7 +105,7 @@ class _Batch:
                 self._store_in_halves(atoms, suspect_rest=suspected)
                 return False
             if len(batch) > MAX_RECORDS_PER_WRITE:
-                self._reject(batch, _oversized_cycle(len(batch)))
+                self._reject(batch, oversized_cycle(len(batch)))
                 return False
         taken_as_it_was = bool(batch)
         # Each round takes records out. It is a loop, since every record of a batch may have a fault of its own.
@@ -201,9 +202,3 @@ class _Batch:
 def _is_denial(refusal: Refusal) -> bool:
     """Storage words a missing role and a record that is hidden from the caller alike."""
     return refusal.reason == "Access denied"
-
-
-def _oversized_cycle(records: int) -> Finding:
-    message = f"Its cycle has {records:,} new records; one request holds {MAX_RECORDS_PER_WRITE}."
-    hint = "Load the records once without the references that close the cycle, then again with them."
-    return Finding(Code.LIMIT_EXCEEDED, "", message, "cycle", hint)

@@ -1,14 +1,15 @@
 """The second stage: treat all parts as one load, and reject what could not stand on the platform."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from functools import cache
 
 from osdu_ingest.errors import PlatformError, UsageError
 from osdu_ingest.findings import Code, Finding
 from osdu_ingest.graph import reverse, spread
-from osdu_ingest.ids import split_reference
+from osdu_ingest.ids import MAX_ID_BYTES, split_reference
 from osdu_ingest.jsontext import decode
 from osdu_ingest.linking.ancestry import reject_impossible_ancestry
+from osdu_ingest.linking.cycles import reject_oversized_cycles
 from osdu_ingest.linking.duplicates import settle_duplicates
 from osdu_ingest.linking.hints import NearMatches
 from osdu_ingest.linking.links import links_within
@@ -17,6 +18,7 @@ from osdu_ingest.load import Load, Outcome
 from osdu_ingest.meter import Meter, Step
 from osdu_ingest.platform.legal import MAX_TAGS_PER_CALL
 from osdu_ingest.platform.services import Platform
+from osdu_ingest.reading.stamps import warn_of_unused_stamps
 from osdu_ingest.references import reference_paths
 from osdu_ingest.settings import LoadOptions
 from osdu_ingest.threads import Pool, evenly
@@ -29,7 +31,6 @@ def check_references(
     options: LoadOptions,
     platform: Platform | None,
     meter: Meter,
-    duplicates_only: bool = False,
 ) -> Load:
     """Without a platform, outside references and legal tags pass. An outage is noted in the load's state."""
     meter.begin("check references", Step.LINK)
@@ -40,14 +41,23 @@ def check_references(
         raise UsageError(f"Validation did not finish, so run it again first: {load.state.outage}")
     with RecordTexts(work, load) as texts:
         by_id = settle_duplicates(load, texts, options.on_conflict)
+        warn_of_unused_stamps(load, options)
+        if options.strict:
+            _reject_for_warnings(load)
         try:
-            if not duplicates_only:
-                _Check(load, by_id, texts, meter).run(platform)
+            _Check(load, by_id, texts, meter).run(platform)
         except PlatformError as error:
             load.state.outage = str(error)
     load.state.measures.append(meter.measures())
     work.write(load, "checked")
     return load
+
+
+def _reject_for_warnings(load: Load) -> None:
+    while load.state.warnings:
+        index, warnings = load.state.warnings.popitem()
+        if load.state.outcomes[index] is not Outcome.DUPLICATE:
+            load.reject(index, warnings)
 
 
 class _Check:
@@ -65,21 +75,50 @@ class _Check:
                 lookup = Lookup(platform, pool, self._meter)
                 self._check_outside(platform, pool, lookup)
                 held = self._held_despite_rejection(lookup, dependants)
+        else:
+            self._reject_for({reference: Gap.ABSENT for reference in self._outside() if self._cannot_hold(reference)})
+            reject_oversized_cycles(load, needs)
         for dependant, target in spread(load.having(Outcome.REJECTED), dependants, stops_at=held):
             load.reject_dependant(dependant, target, self._paths(dependant)[f"{load.entries[target].id}:"])
 
     def _check_outside(self, platform: Platform, pool: Pool, lookup: Lookup) -> None:
-        sound = [(index, self._load.entries[index]) for index in self._load.having(Outcome.PENDING)]
-        tags = sorted({tag for tags in {entry.legal_tags for _, entry in sound} for tag in tags})
+        entries = self._load.entries
+        tags = sorted({tag for tags in {entries[i].legal_tags for i in self._sound()} for tag in tags})
         tag_checks = [pool.submit(platform.legal.invalid_tags, batch) for batch in evenly(tags, MAX_TAGS_PER_CALL)]
-        references = {reference: None for _, entry in sound for reference in entry.references}
-        gaps = lookup.gaps(ref for ref in references if ref[-1] != ":" or ref[:-1] not in self._by_id)
+        references = self._outside()
+        gaps = {reference: Gap.ABSENT for reference in references if self._cannot_hold(reference)}
+        gaps |= lookup.gaps(reference for reference in references if reference not in gaps)
         with self._meter.step(Step.WAIT_FOR_LEGAL):
             invalid_tags = {tag: _tag_finding(tag, why) for check in tag_checks for tag, why in check.result().items()}
+        self._reject_for(gaps, invalid_tags, lookup.latest)
+
+    def _sound(self) -> Iterator[int]:
+        return self._load.having(Outcome.PENDING)
+
+    def _outside(self) -> list[str]:
+        """The references that only the platform can satisfy."""
+        references = {reference: None for index in self._sound() for reference in self._load.entries[index].references}
+        return [reference for reference in references if reference[-1] != ":" or reference[:-1] not in self._by_id]
+
+    def _cannot_hold(self, reference: str) -> bool:
+        """Whether it is plain, without asking, that no platform satisfies the reference."""
+        partition = self._load.state.partition
+        return (
+            reference in self._by_id  # an id that ends in digits, which without its colon reads as a version
+            or len(split_reference(reference)[0]) > MAX_ID_BYTES
+            or (partition is not None and reference.partition(":")[0].lower() != partition.lower())
+        )
+
+    def _reject_for(
+        self, gaps: dict[str, Gap], invalid_tags: Mapping[str, Finding] = {}, found: Iterable[str] = ()
+    ) -> None:
         if not gaps and not invalid_tags:
             return
-        hint = cache(NearMatches(self._by_id | lookup.latest if gaps else (), platform.settings.partition).hint)
-        for index, entry in sound:
+        hint = cache(
+            NearMatches(dict.fromkeys([*self._by_id, *found]) if gaps else (), self._load.state.partition).hint
+        )
+        for index in self._sound():
+            entry = self._load.entries[index]
             findings = [invalid_tags[tag] for tag in entry.legal_tags if tag in invalid_tags]
             if unmet := [reference for reference in entry.references if reference in gaps]:
                 paths = self._paths(index)
@@ -91,7 +130,8 @@ class _Check:
         """Ask in one round about every record that rejection might reach, however long the chain."""
         rejected = list(self._load.having(Outcome.REJECTED))
         at_risk = rejected + [dependant for dependant, _ in spread(rejected, dependants)]
-        references = {index: f"{self._load.entries[index].id}:" for index in at_risk if index in dependants}
+        named = ((index, f"{self._load.entries[index].id}:") for index in at_risk if index in dependants)
+        references = {index: reference for index, reference in named if not self._cannot_hold(reference)}
         gaps = lookup.gaps(references.values())
         return {index for index, reference in references.items() if reference not in gaps}
 

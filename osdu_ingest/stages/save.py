@@ -2,7 +2,7 @@
 
 from collections.abc import Container, Sequence
 
-from osdu_ingest.errors import PlatformError, UsageError
+from osdu_ingest.errors import IngestError, UsageError
 from osdu_ingest.load import Load
 from osdu_ingest.meter import Meter, Step
 from osdu_ingest.platform.services import Platform
@@ -29,7 +29,7 @@ def save(
             with meter.step(Step.COMPARE):
                 dispatcher = Dispatcher(load, texts, platform, meter, stored_later)
             dispatcher.run()
-        except PlatformError as error:
+        except IngestError as error:  # even a wrong setting, which shows only now, may come after some writes
             load.state.outage = str(error)
         finally:
             # Also when interrupted, so that the report can say how far the load got.

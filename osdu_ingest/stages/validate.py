@@ -1,20 +1,22 @@
 """The first stage: read files, give records their ids and check each record on its own."""
 
-import gc
-from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
+from bisect import bisect_left
+from collections.abc import Sequence
+from functools import partial
 
 from osdu_ingest.errors import PlatformError
 from osdu_ingest.findings import Code, Finding
+from osdu_ingest.garbage import rare_garbage_collection
 from osdu_ingest.jsontext import explain_fault, to_utf8
 from osdu_ingest.limits import MAX_DEPTH, MAX_FILE_BYTES, FileTooLarge
 from osdu_ingest.load import FileNote, Load
 from osdu_ingest.meter import Meter, Step
 from osdu_ingest.reading.documents import Slot, open_document
-from osdu_ingest.reading.drafts import Drafter
+from osdu_ingest.reading.drafts import Draft, Drafter
 from osdu_ingest.reading.examiner import Examiner
 from osdu_ingest.reading.sources import Source
 from osdu_ingest.reading.surrogates import resolve_surrogates
+from osdu_ingest.reading.trigger_bodies import judge_trigger
 from osdu_ingest.schemas.catalog import Catalog
 from osdu_ingest.schemas.source import MAX_CONCURRENT_FETCHES, SchemaSource
 from osdu_ingest.settings import LoadOptions
@@ -37,10 +39,10 @@ def validate_records(
     Without a partition, ids may be in any. An outage is not raised but noted in the load's state.
     """
     meter.begin("validate", Step.PARSE)
-    with PartWriter(work) as part, Pool(MAX_CONCURRENT_FETCHES) as pool, _rare_garbage_collection():
+    with PartWriter(work) as part, Pool(MAX_CONCURRENT_FETCHES) as pool, rare_garbage_collection():
         catalog = Catalog(schemas, pool, meter) if schemas else None
         examiner = Examiner(part, catalog, partition, options.reference_whitelist, meter)
-        _Reader(examiner, options, partition or _STAND_IN_PARTITION, meter).read(sources)
+        _Reader(examiner, options, partition, meter).read(sources)
         load = examiner.finish()
         load.state.partition, load.state.dry_run = partition, options.dry_run
         with meter.step(Step.WORK_FILES):
@@ -51,9 +53,12 @@ def validate_records(
 
 
 class _Reader:
-    def __init__(self, examiner: Examiner, options: LoadOptions, partition: str, meter: Meter) -> None:
-        self._examiner, self._partition, self._meter = examiner, partition, meter
-        self._drafter = Drafter(options, partition)
+    def __init__(self, examiner: Examiner, options: LoadOptions, partition: str | None, meter: Meter) -> None:
+        self._examiner, self._partition, self._meter = examiner, partition or _STAND_IN_PARTITION, meter
+        self._drafter = Drafter(options, self._partition)
+        self._judge_trigger = partial(
+            judge_trigger, options=options, partition=partition, placeholders=self._drafter.placeholders
+        )
         self._state = examiner.load.state
         self._bytes_done = self._bytes_total = 0
 
@@ -69,12 +74,13 @@ class _Reader:
                 self._state.files.append(note)
             self._bytes_done += source.size
             self._report_progress(0)
+        self._state.stamps_applied = sorted(self._drafter.stamps_applied)
 
     def _read_file(self, source: Source) -> FileNote | None:
         def rejected(code: Code, message: str) -> FileNote:
             return FileNote(source.name, Finding(code, "", message))
 
-        first = len(self._examiner.load.entries)
+        first, stamps_applied = len(self._examiner.load.entries), set(self._drafter.stamps_applied)
         try:
             with self._meter.step(Step.READ_INPUT):
                 text = source.read()
@@ -84,20 +90,16 @@ class _Reader:
             return rejected(Code.UNREADABLE_FILE, f"The file cannot be read: {error.strerror or error}.")
         try:
             text = to_utf8(text)
-            document = open_document(source.name, text)
+            document = open_document(source.name, text, self._judge_trigger)
             self._read_manifests(document.manifests)
         except (ValueError, RecursionError) as error:
-            self._examiner.retract(first)
+            self._retract(first, stamps_applied)
             if isinstance(error, RecursionError):
                 return rejected(Code.LIMIT_EXCEEDED, f"The file nests far deeper than the limit of {MAX_DEPTH} levels.")
             return rejected(Code.INVALID_JSON, f"The file is not sound JSON: {explain_fault(text, error)}.")
-        if document.dataset_id is not None:
-            message = (
-                f"Its manifest is the dataset id {document.dataset_id[:512]}; Osdu_ingest_by_reference loads those."
-            )
-            return rejected(Code.NO_RECORDS, message)
-        if document.manifests:
-            self._state.files_read += 1
+        self._state.files += [FileNote(place.removesuffix("#"), finding) for place, finding in document.refused]
+        self._state.files_read += bool(document.manifests)
+        if document.manifests or document.refused:
             return None
         if source.in_folder:
             return FileNote(source.name, ignored_because="holds no record")
@@ -107,22 +109,25 @@ class _Reader:
         done = 0
         for slots in manifests:
             for count, draft in enumerate(resolve_surrogates(map(self._drafter.draft, slots), self._partition)):
-                self._examiner.add(draft)
+                self._add(draft)
                 done += len(draft.text)
                 if count % 1000 == 999:
                     self._report_progress(done)
 
+    def _add(self, draft: Draft) -> None:
+        index = len(self._examiner.load.entries)
+        self._examiner.add(draft)
+        if draft.warnings:
+            self._examiner.load.warn(index, draft.warnings)
+        for option in draft.stamps_passed_over:
+            self._state.stamps_passed_over.setdefault(option, []).append(index)
+
+    def _retract(self, first: int, stamps_applied: set[str]) -> None:
+        self._examiner.retract(first)
+        self._drafter.stamps_applied = stamps_applied
+        for indexes in self._state.stamps_passed_over.values():
+            del indexes[bisect_left(indexes, first) :]
+
     def _report_progress(self, bytes_into_file: int) -> None:
         done = min(self._bytes_done + bytes_into_file, self._bytes_total)
         self._meter.progress("Validating (KB)", done // 1000, self._bytes_total // 1000)
-
-
-@contextmanager
-def _rare_garbage_collection() -> Iterator[None]:
-    # Parsed JSON has no cycles, yet by default the collector would walk it again and again.
-    thresholds = gc.get_threshold()
-    gc.set_threshold(200_000, *thresholds[1:])
-    try:
-        yield
-    finally:
-        gc.set_threshold(*thresholds)

@@ -157,6 +157,7 @@ def test_the_forms_fields_stamp_and_keep_the_resolved_manifest(run_operator, san
         "countries": ["GB"],
         "variables": {"NAME": "Tern"},
         "from_partition": None,
+        "strict": False,
         "partition": "",
         "write_resolved": True,
     }

@@ -2,6 +2,8 @@
 
 import json
 import logging
+import threading
+from socketserver import StreamRequestHandler, ThreadingTCPServer
 from urllib.parse import quote_plus, urlsplit
 
 import pytest
@@ -119,3 +121,21 @@ def test_a_service_that_quotes_the_token(sandbox, provider, tmp_path, caplog, st
     report = load(sandbox, well("w"), service_urls={"storage": provider.url})
     assert "will not do" in report.outage
     assert leaks(sandbox, tmp_path, caplog.text, all_forms(report)) == []
+
+
+def test_a_malformed_header_makes_no_library_log_a_signature_or_token(sandbox, caplog):
+    class Handler(StreamRequestHandler):
+        def handle(self):
+            request = b"".join(iter(self.rfile.readline, b"\r\n"))
+            self.wfile.write(b"HTTP/1.1 404 No\r\nContent-Length: 0\r\nno header\r\n%b\r\n" % request)
+
+    with ThreadingTCPServer(("127.0.0.1", 0), Handler) as server:
+        threading.Thread(target=server.serve_forever, args=[0.01]).start()
+        url = f"http://127.0.0.1:{server.server_address[1]}"
+        try:
+            load(sandbox, f"{url}/in.json?sig=hidden-signature", well("a"), service_urls={"schema": url})
+        finally:
+            server.shutdown()
+    assert caplog.text.count("Failed to parse headers") >= 2
+    assert "hidden-signature" not in caplog.text
+    assert sandbox.token not in caplog.text

@@ -1,6 +1,7 @@
 """Files as people really write and save them."""
 
 import json
+import os
 import resource
 import threading
 from functools import partial
@@ -36,6 +37,11 @@ def file_fault(report):
         ({"executionContext": {"Payload": {}, "manifest": MANIFEST}}, "/executionContext/manifest/MasterData/0"),
         ({"run_id": "1", "execution_context": {"manifest": [MANIFEST]}}, "/execution_context/manifest/0/MasterData/0"),
         ([WELL, BORE], "/0"),
+        ({"manifest": MANIFEST, "dry_run": False, "owners": None}, "/manifest/MasterData/0"),
+        ({"executionContext": {"manifest": json.dumps(MANIFEST)}}, "/executionContext/manifest/MasterData/0"),
+        ({"records": [WELL, BORE], "notFound": [], "conversionStatuses": []}, "/records/0"),
+        ({"datasetRegistries": [WELL, BORE]}, "/datasetRegistries/0"),
+        ({"results": [WELL, BORE], "totalCount": 2}, "/results/0"),
         ([WELL, manifest(BORE)], "/0"),
         (json.dumps(MANIFEST), "/MasterData/0"),
         (
@@ -113,7 +119,7 @@ def test_numbers_are_stored_as_written_and_no_default_is_filled_in(sandbox):
         ({"Data": {"WorkProducts": [WELL]}}, "/Data/WorkProducts"),
         ({"Data": [{"WorkProduct": WELL}]}, "/Data/WorkProduct"),
         ({"kind": "osdu:wks:Manifest:1.0.0", "data": {"WorkProduct": WELL}}, "/data/WorkProduct"),
-        ({"records": [WELL]}, "/records"),
+        ({"wells": [WELL]}, "/wells"),
         ({"executionContext": {"manifests": [manifest(WELL)]}}, "/executionContext/manifests/MasterData"),
         ([[WELL]], "/"),
     ],
@@ -250,6 +256,10 @@ def test_a_variable_stays_text_and_so_does_a_placeholder_in_free_text(sandbox):
         ({"legal": {**WELL["legal"], "legaltags": ["{{X}}"]}}, "/legal/legaltags/0"),
         ({"data": {"Name": "a", "Other": "{{X}}:master-data--Well:w:"}}, "/data/Other"),
         ({"data": {"Name": "a", "MainWellboreID": "opendes:master-data--Wellbore:{{X}}:"}}, "/data/MainWellboreID"),
+        ({"data": {"Name": "a", "Other": "opendes:master-data--Well:{{X}}"}}, "/data/Other"),
+        ({"data": {"Name": " {{X}} "}}, "/data/Name"),
+        ({"data": {"Name": "a", "Files": [{"FileSource": "/logs/{{X}}.las"}]}}, "/data/Files/0/FileSource"),
+        ({"tags": {"batch": "{{X}}"}}, "/tags/batch"),
     ],
 )
 def test_a_placeholder_left_where_it_matters_is_the_one_finding(sandbox, change, path):
@@ -277,7 +287,6 @@ FILE_REFERENCE = "opendes:dataset--File.Generic:d:"
         (WELL | {"kind": ["a"]}, "invalid-kind", "/kind"),
         (WELL | {"kind": "example:wks:master-data--Well:1.0"}, "invalid-kind", "/kind"),
         (WELL | {"kind": "example:wks:master-data--Well:7.0.0"}, "unknown-kind", "/kind"),
-        (WELL | {"id": WELL["id"] + ":"}, "invalid-id", "/id"),
         (WELL | {"id": WELL["id"] + " 1"}, "invalid-id", "/id"),
         (WELL | {"id": WELL["id"] + "\n"}, "invalid-id", "/id"),
         (WELL | {"id": WELL["id"] + "x" * 500}, "invalid-id", "/id"),
@@ -349,3 +358,33 @@ def test_moving_a_partition_leaves_kinds_and_text_alone(sandbox, tmp_path):
     assert "--from-partition example" in load(sandbox, tmp_path).rejected[0].findings[0].hint
     assert load(sandbox, tmp_path, from_partition="example").ok
     assert (stored_data(sandbox)[bore["id"]], sandbox.records()[bore["id"]]["kind"]) == (bore["data"], bore["kind"])
+
+
+def test_the_namespace_tag_is_replaced_in_names_and_stays_in_free_text(sandbox):
+    text = {"Notes": "<namespace>urn:x</namespace>", "<namespace>": "<namespace>", "Path": "<namespace>:a b"}
+    names = {"Other": "<namespace>:master-data--Well:w:", "Kind": "<namespace>:wks:master-data--Well:1.0.0"}
+    written = json.loads(json.dumps(well("b")).replace("opendes", "<namespace>"))
+    written["data"] |= text | names
+    assert load(sandbox, manifest(WELL, written | {"tags": {"xml": text["Notes"]}})).ok
+    stored = sandbox.records()[well("b")["id"]]
+    filled = {key: value.replace("<namespace>", "opendes") for key, value in names.items()}
+    assert (stored["data"], stored["tags"]) == ({"Name": "Well", **text, **filled}, {"xml": text["Notes"]})
+    assert stored["acl"]["owners"] == WELL["acl"]["owners"]
+
+
+def test_nulls_around_the_data_count_as_absent(sandbox):
+    nulls = {"meta": None, "ancestry": None, "notes": None, "tags": {"a": None, "b": "1"}}
+    written = WELL | nulls | {"legal": WELL["legal"] | {"status": None}}
+    assert [counts(load(sandbox, written)) for _ in range(2)] == [{"created": 1}, {"unchanged": 1}]
+    assert sandbox.records()[WELL["id"]]["tags"] == {"b": "1"}
+
+
+def test_links_that_form_a_loop_and_pipes_cost_only_themselves(sandbox, tmp_path):
+    write_json(tmp_path / "sound.json", WELL)
+    (tmp_path / "a.json").symlink_to("b.json")
+    (tmp_path / "b.json").symlink_to("a.json")
+    os.mkfifo(tmp_path / "pipe.json")
+    report = load(sandbox, tmp_path)
+    assert (counts(report), report.ignored_files[0].reason) == ({"created": 1}, "not a regular file")
+    assert {file.findings[0].code for file in report.rejected_files} == {"unreadable-file"}
+    assert "symbolic links" in file_fault(load(sandbox, tmp_path / "a.json"))[1]

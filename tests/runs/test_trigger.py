@@ -1,5 +1,6 @@
 import pytest
 
+from osdu_ingest import UsageError
 from osdu_ingest.trigger import Caller, Trigger
 
 
@@ -35,3 +36,31 @@ def test_blank_lines_of_a_form_field_are_dropped():
 def test_the_manifest_is_not_copied():
     manifest = {"MasterData": []}
     assert Trigger.read({"execution_context": {"manifest": manifest}}).order.manifest is manifest
+
+
+@pytest.mark.parametrize(
+    ("conf", "said"),
+    [
+        ({"dryRun": True}, "dryRun at the top of the trigger is not known. Write dry_run,"),
+        ({"dry_rn": True}, "Write dry_run,"),
+        ({"legal_tag": ["a"]}, "Write legal_tags,"),
+        ({"country": ["NO"]}, "Write countries,"),
+        ({"executionContext": {}}, "Write execution_context,"),
+        ({"data-partition-id": "other"}, "Write partition,"),
+        ({"execution_context": {"partition": "other"}}, "Write data-partition-id,"),
+        ({"execution_context": {"payload": {"data-partition-id": "other"}}}, "Write Payload,"),
+        ({"execution_context": {"Payload": {"data_partition_id": "other"}}}, "Write data-partition-id,"),
+        ({"execution_context": {"Payload": {"dry_run": True}}}, "Write dry_run in execution_context"),
+    ],
+)
+def test_a_near_miss_of_any_key_is_named(conf, said):
+    with pytest.raises(UsageError, match=said):
+        Trigger.read(conf)
+    assert Caller.read(conf).run_id is None  # the caller can still be told that the run failed
+
+
+def test_keys_that_clients_and_dags_really_use_are_no_near_misses():
+    payload = {"AppKey": "a", "data-partition-id": "p", "authorization": "x", "kind_version": "3"}
+    context = {"Payload": payload, "data_partition_id": "p", "acl": {}, "legal": {}, "id": "x", "userId": "u"}
+    conf = {"execution_context": context, "authToken": "t", "correlation_id": "c", "owner": "team"}
+    assert Trigger.read(conf, own_keys=["owner"]).data_partition == "p"
