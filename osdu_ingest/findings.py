@@ -4,6 +4,8 @@ from dataclasses import dataclass
 from enum import StrEnum
 from typing import NamedTuple
 
+LONGEST_TEXT = 2000
+
 
 class Code(StrEnum):
     UNREADABLE_FILE = "unreadable-file"
@@ -43,6 +45,14 @@ class Finding:
     message: str
     subject: str = ""  # the same for findings that one correction would cure
     hint: str | None = None
+
+
+def shortened(text: str, most: int = LONGEST_TEXT) -> str:
+    """Without its middle if it is too long. One huge key or id would else be repeated for every record it touches."""
+    if len(text) <= most:
+        return text
+    kept = (most - 3) // 2
+    return f"{text[:kept]}...{text[-kept:]}"
 
 
 class Advice(NamedTuple):

@@ -7,7 +7,8 @@ from enum import StrEnum
 
 import msgspec
 
-from osdu_ingest.findings import Code, Finding
+from osdu_ingest.finding_pool import FindingPool
+from osdu_ingest.findings import Code, Finding, shortened
 from osdu_ingest.limits import MAX_FINDINGS_PER_RECORD
 from osdu_ingest.meter import StageMeasures
 
@@ -27,6 +28,7 @@ class Outcome(StrEnum):
 
 STORED = frozenset({Outcome.CREATED, Outcome.UPDATED, Outcome.UNCHANGED})
 _ALWAYS_COUNTED = STORED | {Outcome.DUPLICATE, Outcome.REJECTED, Outcome.PENDING}
+_LONGEST_ID = 512  # that Storage takes
 
 
 class Entry(msgspec.Struct, array_like=True, gc=False):
@@ -82,6 +84,7 @@ class Load:
     parts: list[str] = field(default_factory=list)  # what names this load in its work folder
     entries: list[Entry] = field(default_factory=list)
     state: State = field(default_factory=State)
+    _pool: FindingPool = field(default_factory=FindingPool, init=False, repr=False, compare=False)
 
     def having(self, *outcomes: Outcome) -> Iterator[int]:
         return (index for index, outcome in enumerate(self.state.outcomes) if outcome in outcomes)
@@ -96,17 +99,20 @@ class Load:
         self.state.outcomes = [new if outcome is old else outcome for outcome in self.state.outcomes]
 
     def reject(self, index: int, findings: Iterable[Finding]) -> None:
-        self.state.findings[index] = [*self.state.findings.get(index, ()), *findings][:MAX_FINDINGS_PER_RECORD]
+        self._add(self.state.findings, index, findings)
         self.state.outcomes[index] = Outcome.REJECTED
 
     def warn(self, index: int, warnings: Iterable[Finding]) -> None:
-        self.state.warnings[index] = [*self.state.warnings.get(index, ()), *warnings][:MAX_FINDINGS_PER_RECORD]
+        self._add(self.state.warnings, index, warnings)
 
     def reject_dependant(self, index: int, target: int, path: str) -> None:
         """Reject a record because `target`, which it refers to at `path`, will not be on the platform."""
         root = self.state.blame[index] = self.state.blame.get(target, target)
         cause = self.state.findings[root][0]
-        message = f"Refers to {self.entries[target].id}, which was rejected. Root cause"
+        message = f"Refers to {shortened(self.entries[target].id, _LONGEST_ID)}, which was rejected. Root cause"
         if root != target:
-            message += f", in {self.entries[root].id}"
+            message += f", in {shortened(self.entries[root].id, _LONGEST_ID)}"
         self.reject(index, [Finding(Code.REJECTED_REFERENCE, path, f"{message}: {cause.message}", cause.subject)])
+
+    def _add(self, known: dict[int, list[Finding]], index: int, new: Iterable[Finding]) -> None:
+        known[index] = self._pool.share([*known.get(index, ()), *new][:MAX_FINDINGS_PER_RECORD])

@@ -7,13 +7,16 @@ with other input are never picked up.
 
 import hashlib
 import threading
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from itertools import islice
 from pathlib import Path
 from typing import IO, Any, Literal, TypeVar
 
 import msgspec
 
 from osdu_ingest.errors import UsageError
+from osdu_ingest.finding_pool import FindingPool
+from osdu_ingest.findings import LONGEST_TEXT, shortened
 from osdu_ingest.jsontext import encode
 from osdu_ingest.load import Entry, Load, State
 from osdu_ingest.locations import Spool, locate, open_locally, write_atomically
@@ -22,7 +25,7 @@ Stage = Literal["validated", "checked", "saved"]
 Shared = TypeVar("Shared")
 
 _FORMAT = b"osdu-ingest work files 1"
-_ENTRIES_PER_LINE = 5000
+_RECORDS_PER_LINE = 5000
 _READ_THROUGH_GAP = 32 * 1024
 
 
@@ -55,7 +58,7 @@ class WorkFolder:
 
     def write(self, load: Load, stage: Stage) -> None:
         with write_atomically(self.path / _state_name(load.parts, stage)) as file:
-            file.write(encode(load.state))
+            file.writelines(_state_lines(load.state))
 
     def forget(self, parts: Sequence[str], *stages: Stage) -> None:
         for stage in stages:
@@ -72,8 +75,14 @@ class WorkFolder:
             ) from None
 
     def _read_state(self, name: str) -> State:
-        with self.open(name) as file:
-            return msgspec.json.decode(file.read(), type=State)
+        share = FindingPool().share
+        with self.open(name) as lines:
+            state = msgspec.json.decode(next(lines), type=State)
+            for line in lines:
+                more = msgspec.json.decode(line, type=State)
+                state.findings |= {index: share(findings) for index, findings in more.findings.items()}
+                state.warnings |= {index: share(warnings) for index, warnings in more.warnings.items()}
+        return state
 
     def _read_entries(self, part: str, number: int) -> list[Entry]:
         entries, share = [], Sharer()
@@ -93,6 +102,8 @@ class Sharer(dict[Any, Any]):
         return value
 
     def entry(self, entry: Entry) -> Entry:
+        if len(entry.section) > LONGEST_TEXT:  # the name of an unknown section can have any length
+            entry.section = shortened(entry.section)
         entry.kind, entry.section, entry.legal_tags = self[entry.kind], self[entry.section], self[entry.legal_tags]
         entry.references = tuple(map(self.__getitem__, entry.references))
         return entry
@@ -115,11 +126,12 @@ class PartWriter(Spool):
     def finish(self, load: Load) -> str:
         """Publish the part, and return its name."""
         with Spool(self._work.path) as index:
-            for start in range(0, len(load.entries), _ENTRIES_PER_LINE):
-                line = encode(load.entries[start : start + _ENTRIES_PER_LINE])
+            for start in range(0, len(load.entries), _RECORDS_PER_LINE):
+                line = encode(load.entries[start : start + _RECORDS_PER_LINE])
                 self._digest.update(line)
                 index.file.writelines([line, b"\n"])
-            self._digest.update(encode(msgspec.structs.replace(load.state, measures=[])))
+            for line in _state_lines(msgspec.structs.replace(load.state, measures=[])):
+                self._digest.update(line)
             part = self._digest.hexdigest()[:32]
             self.publish(f"{part}.records.jsonl")
             index.publish(f"{part}.entries.jsonl")
@@ -176,6 +188,15 @@ class RecordTexts:
 
 def _state_name(parts: Sequence[str], stage: Stage) -> str:
     return f"{hashlib.sha256(encode(parts)).hexdigest()[:32]}.{stage}.json"
+
+
+def _state_lines(state: State) -> Iterator[bytes]:
+    """Findings and warnings follow the rest a few at a time, since their text is far larger than they are in memory."""
+    yield encode(msgspec.structs.replace(state, findings={}, warnings={})) + b"\n"
+    for name, by_index in (("findings", state.findings), ("warnings", state.warnings)):
+        items = iter(by_index.items())
+        while some := dict(islice(items, _RECORDS_PER_LINE)):
+            yield encode({name: some}) + b"\n"
 
 
 def _append_state(whole: State, part: State) -> None:

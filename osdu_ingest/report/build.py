@@ -2,6 +2,7 @@
 
 from datetime import UTC, datetime
 
+from osdu_ingest.findings import shortened
 from osdu_ingest.load import Load, Outcome
 from osdu_ingest.report.causes import group_by_cause, group_warnings
 from osdu_ingest.report.model import (
@@ -20,8 +21,7 @@ from osdu_ingest.report.timing import summarise_timing
 
 def build_report(load: Load, mode: Mode | None = None) -> Report:
     entries, state = load.entries, load.state
-    rejected = list(load.having(Outcome.REJECTED))
-    causes, positions = group_by_cause(load, rejected)
+    causes, positions = group_by_cause(load)
     ids: dict[str, list[str]] = {}
     for entry, outcome in zip(entries, state.outcomes, strict=True):
         if outcome is not Outcome.REJECTED:
@@ -37,14 +37,14 @@ def build_report(load: Load, mode: Mode | None = None) -> Report:
         warnings=group_warnings(load),
         rejected=[
             RejectedRecord(
-                id=entries[index].id or entries[index].surrogate_key or None,
-                kind=entries[index].kind or None,
+                id=shortened(entries[index].id or entries[index].surrogate_key or "") or None,
+                kind=shortened(entries[index].kind) or None,
                 source=entries[index].source,
                 findings=state.findings[index],
                 surrogate_key=entries[index].surrogate_key or None,
                 causes=positions[index],
             )
-            for index in rejected
+            for index in load.having(Outcome.REJECTED)
         ],
         rejected_files=[
             RejectedFile(source=note.source, findings=[note.finding]) for note in state.files if note.finding

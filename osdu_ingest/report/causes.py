@@ -2,9 +2,10 @@
 
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
+from functools import cache
 from typing import Any
 
-from osdu_ingest.findings import ADVICE, Code, Finding
+from osdu_ingest.findings import ADVICE, Code, Finding, shortened
 from osdu_ingest.ids import type_name
 from osdu_ingest.load import Load, Outcome
 from osdu_ingest.report.model import Cause, Example, WarningCause
@@ -37,7 +38,7 @@ _PHRASES = {
 }
 
 
-@dataclass
+@dataclass(slots=True)
 class _Group:
     code: Code
     topic: str
@@ -68,13 +69,14 @@ class _Group:
         }
 
 
-def group_by_cause(load: Load, rejected: list[int]) -> tuple[list[Cause], dict[int, list[int]]]:
-    """The causes, the largest first, and for each rejected record the positions of its own."""
-    groups = _ranked_groups(load, rejected, load.state.findings, load.state.blame)
-    positions: dict[int, list[int]] = {index: [] for index in rejected}
+def group_by_cause(load: Load) -> tuple[list[Cause], list[list[int]]]:
+    """The causes, the largest first, and for each record of the load the positions of its own."""
+    groups = _ranked_groups(load, load.having(Outcome.REJECTED), load.state.findings, load.state.blame)
+    shared_list = cache(lambda *positions: list(positions))
+    positions = [shared_list()] * len(load.entries)
     for position, group in enumerate(groups):
         for index in group.members:
-            positions[index].append(position)
+            positions[index] = shared_list(*positions[index], position)
     causes = [
         Cause(**group.description(), dependants=group.dependants, missing_ids=sorted(group.missing_ids))
         for group in groups
@@ -87,7 +89,10 @@ def group_warnings(load: Load) -> list[WarningCause]:
     entries, state = load.entries, load.state
     warned = (index for index in sorted(state.warnings) if state.outcomes[index] is not Outcome.DUPLICATE)
     return [
-        WarningCause(**group.description(), ids=[entries[index].id or entries[index].source for index in group.members])
+        WarningCause(
+            **group.description(),
+            ids=[shortened(entries[index].id) or entries[index].source for index in group.members],
+        )
         for group in _ranked_groups(load, warned, state.warnings, {})
     ]
 
@@ -110,7 +115,7 @@ def _ranked_groups(
                 group.dependants += 1
             elif len(examples := group.hinted if finding.hint else group.plain) < _EXAMPLES:
                 entry = load.entries[index]
-                examples.append(Example(id=entry.id or None, source=entry.source, finding=finding))
+                examples.append(Example(id=shortened(entry.id) or None, source=entry.source, finding=finding))
     return sorted(groups.values(), key=lambda group: -len(group.members))
 
 

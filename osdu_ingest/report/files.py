@@ -1,10 +1,11 @@
 """The forms in which a report is saved."""
 
+from collections.abc import Iterable
 from pathlib import Path
 
 from osdu_ingest.locations import write_atomically
 from osdu_ingest.report.model import Report
-from osdu_ingest.report.table import render_csv
+from osdu_ingest.report.table import csv_lines
 from osdu_ingest.report.text import render_text
 
 _FORM_BY_SUFFIX = {".html": "html", ".htm": "html", ".csv": "csv", ".txt": "text"}
@@ -12,17 +13,20 @@ _FORM_BY_SUFFIX = {".html": "html", ".htm": "html", ".csv": "csv", ".txt": "text
 
 def render(report: Report, form: str) -> bytes:
     """`form` is text, html, csv or json."""
-    if form == "html":
-        from osdu_ingest.report.page import render_html  # Jinja is slow to import
+    return b"".join(render_in_pieces(report, form))
 
-        return render_html(report).encode()
+
+def render_in_pieces(report: Report, form: str) -> Iterable[bytes]:
+    if form == "html":
+        from osdu_ingest.report.page import html_pieces  # Jinja is slow to import
+
+        return map(str.encode, html_pieces(report))
     if form == "text":
-        return f"{render_text(report, timing_in_full=True)}\n".encode()
-    return render_csv(report).encode() if form == "csv" else report.to_json()
+        return [f"{render_text(report, timing_in_full=True)}\n".encode()]
+    return map(str.encode, csv_lines(report)) if form == "csv" else report.json_pieces()
 
 
 def write_report(report: Report, path: Path, form: str | None = None) -> None:
     """Without a form, the file's suffix decides, and JSON is the default."""
-    content = render(report, form or _FORM_BY_SUFFIX.get(path.suffix.lower(), "json"))
     with write_atomically(path) as file:
-        file.write(content)
+        file.writelines(render_in_pieces(report, form or _FORM_BY_SUFFIX.get(path.suffix.lower(), "json")))

@@ -1,8 +1,11 @@
 """The report. Users keep these, so a field may be added but never changed or removed."""
 
+from collections.abc import Iterator
+from dataclasses import dataclass, field
 from datetime import datetime
+from functools import partial
 from pathlib import Path
-from typing import Literal, Self
+from typing import Annotated, Literal, Self
 
 import pydantic_core
 from pydantic import BaseModel, ConfigDict, Field, ValidationError
@@ -10,6 +13,7 @@ from pydantic import BaseModel, ConfigDict, Field, ValidationError
 from osdu_ingest.errors import UsageError
 from osdu_ingest.findings import Code, Finding
 from osdu_ingest.jsontext import to_utf8
+from osdu_ingest.report.pieces import JsonPieces
 
 Status = Literal["complete", "rejections", "differences", "no-input", "unfinished"]
 Mode = Literal["load", "dry-run", "validate", "verify"]
@@ -22,13 +26,15 @@ class _Part(BaseModel):
     model_config = ConfigDict(defer_build=True)
 
 
-class RejectedRecord(_Part):
+# What can stand once for each record is a dataclass with slots, which takes a tenth of the memory of a model.
+@dataclass(slots=True, kw_only=True)
+class RejectedRecord:
     id: str | None
     kind: str | None
     source: str
     findings: list[Finding]
     surrogate_key: str | None = None
-    causes: list[int] = Field(default=[], description="Positions in the report's `causes`.")
+    causes: Annotated[list[int], Field(description="Positions in the report's `causes`.")] = field(default_factory=list)
 
 
 class RejectedFile(_Part):
@@ -70,19 +76,22 @@ class WarningCause(_Part):
     ids: list[str] = Field(description="Every record concerned. One that has no id is named by its place.")
 
 
-class DerivedId(_Part):
+@dataclass(slots=True, kw_only=True)
+class DerivedId:
     source: str
     surrogate_key: str | None
     id: str
 
 
-class Change(_Part):
+@dataclass(slots=True, kw_only=True)
+class Change:
     id: str
     source: str
     paths: list[str]
 
 
-class Overridden(_Part):
+@dataclass(slots=True, kw_only=True)
+class Overridden:
     id: str
     source: str
     winner: str
@@ -170,7 +179,10 @@ class Report(_Part):
         return _EXIT_CODES[self.status]
 
     def to_json(self) -> bytes:
-        return pydantic_core.to_json(self, indent=1)
+        return b"".join(self.json_pieces())
+
+    def json_pieces(self) -> Iterator[bytes]:
+        return JsonPieces(partial(pydantic_core.to_json, indent=1), indent=1, items_per_piece=1000).of(self)
 
     @classmethod
     def read(cls, path: Path) -> Self:

@@ -127,7 +127,7 @@ function setUpRecords(section) {
     return { outcome: "rejected", id, details, findings, causes };
   });
   const none = [];
-  for (const [outcome, ids] of lists.ids) {
+  for (const [outcome, ids] of Object.entries(lists.ids)) {
     for (const id of ids) records.push({ outcome, id, details: none, findings: none, causes: none });
   }
 
@@ -242,7 +242,7 @@ if (recordsSection) {
     setUpCauses(document.getElementById("causes"), lists.causes, { whole: rejected, idsLabel: "Missing ids", listRecords });
   }
   if (lists.warnings.length) {
-    const whole = lists.ids.reduce((sum, [, ids]) => sum + ids.length, rejected);
+    const whole = Object.values(lists.ids).reduce((sum, ids) => sum + ids.length, rejected);
     setUpCauses(document.getElementById("warnings"), lists.warnings, { whole, idsLabel: "Records" });
   }
 }

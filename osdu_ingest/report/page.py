@@ -2,6 +2,7 @@
 
 import base64
 import hashlib
+from collections.abc import Iterator
 from importlib.resources import files
 
 from jinja2 import Environment, StrictUndefined
@@ -13,7 +14,7 @@ from osdu_ingest.report.page_timeline import lay_out
 from osdu_ingest.wording import counted, printable
 
 
-def render_html(report: Report) -> str:
+def html_pieces(report: Report) -> Iterator[str]:
     environment = Environment(autoescape=True, undefined=StrictUndefined, trim_blocks=True, lstrip_blocks=True)
     environment.filters.update(
         counted=counted,
@@ -23,7 +24,7 @@ def render_html(report: Report) -> str:
         duration=words.duration,
         policy_hash=_policy_hash,
     )
-    return environment.from_string(_read("page.html")).render(
+    return environment.from_string(_read("page.html")).generate(
         report=report,
         headline=words.headline(report),
         status=words.status(report),

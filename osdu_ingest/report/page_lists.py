@@ -3,6 +3,10 @@
 A text is a position in `texts`, or such a position and the rest of the text. Rows are arrays.
 """
 
+from collections.abc import Iterator
+from itertools import islice
+from typing import Any
+
 from osdu_ingest.findings import ADVICE, Finding
 from osdu_ingest.jsontext import encode
 from osdu_ingest.report.model import Cause, Example, RejectedRecord, Report, WarningCause
@@ -10,40 +14,55 @@ from osdu_ingest.wording import printable
 
 # They share one text box, which takes seconds to open with 100,000 lines.
 _IDS_IN_A_BOX = 2_000
+_ROWS_PER_PIECE = 1_000
 
 _Row = tuple[object, ...]
 
 
-def pack_lists(report: Report) -> str:
+def pack_lists(report: Report) -> Iterator[str]:
     """JSON without a `<`, so that nothing in it can end its script element."""
     pack = _Packer()
     lists = {
-        "causes": [pack.cause(cause) for cause in report.causes],
-        "warnings": [pack.warning(warning) for warning in report.warnings],
-        "rejected": [pack.rejected(record) for record in report.rejected],
-        "ids": [(outcome, [pack.id(each) for each in ids]) for outcome, ids in report.ids.items()],
+        "causes": map(pack.cause, report.causes),
+        "warnings": map(pack.warning, report.warnings),
+        "rejected": map(pack.rejected, report.rejected),
+        "ids": {outcome: map(pack.id, ids) for outcome, ids in report.ids.items()},
         "tables": {
-            "rejected-files": [
+            "rejected-files": (
                 (pack.source(file.source), pack.text(finding.message), pack.remedy(finding))
                 for file in report.rejected_files
                 for finding in file.findings
-            ],
-            "ignored-files": [(pack.source(file.source), pack.text(file.reason)) for file in report.ignored_files],
-            "changes": [
+            ),
+            "ignored-files": ((pack.source(file.source), pack.text(file.reason)) for file in report.ignored_files),
+            "changes": (
                 (pack.id(change.id), pack.text(", ".join(change.paths)), pack.source(change.source))
                 for change in report.changes
-            ],
-            "overridden": [
+            ),
+            "overridden": (
                 (pack.id(copy.id), pack.source(copy.source), pack.source(copy.winner)) for copy in report.overridden
-            ],
-            "derived-ids": [
+            ),
+            "derived-ids": (
                 (pack.text(derived.surrogate_key), pack.id(derived.id), pack.source(derived.source))
                 for derived in report.derived_ids
-            ],
+            ),
         },
-        "texts": [printable(text) for text in pack.positions],
+        "texts": pack.texts(),  # last, when the rows have named them all
     }
-    return encode(lists).decode().replace("<", "\\u003c")
+    return (piece.decode().replace("<", "\\u003c") for piece in _compact_pieces(lists))
+
+
+def _compact_pieces(value: dict[str, Any] | Iterator[object]) -> Iterator[bytes]:
+    if isinstance(value, dict):
+        yield b"{"
+        for number, (key, member) in enumerate(value.items()):
+            yield b"," * bool(number) + encode(key) + b":"
+            yield from _compact_pieces(member)
+        yield b"}"
+    else:
+        yield b"["
+        for number, rows in enumerate(iter(lambda: list(islice(value, _ROWS_PER_PIECE)), [])):
+            yield b"," * bool(number) + encode(rows)[1:-1]
+        yield b"]"
 
 
 class _Packer:
@@ -52,6 +71,9 @@ class _Packer:
 
     def text(self, text: str | None) -> int:
         return self.positions.setdefault(text or "", len(self.positions))
+
+    def texts(self) -> Iterator[str]:
+        yield from map(printable, self.positions)
 
     def id(self, record_id: str | None) -> _Row:
         return self._split_after(":", record_id or "")

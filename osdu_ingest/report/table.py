@@ -1,8 +1,8 @@
 """The report as CSV: a row for each finding, one for each record that has none, and one for each warning."""
 
 import csv
-import io
 from collections.abc import Iterator
+from functools import lru_cache
 
 from osdu_ingest.report.model import Report
 from osdu_ingest.wording import printable
@@ -11,14 +11,20 @@ _HEADER = ("outcome", "id", "kind", "source", "code", "path", "message", "hint")
 _FORMULA_STARTS = ("=", "+", "-", "@", "\uff1d", "\uff0b", "\uff0d", "\uff20")
 
 
-def render_csv(report: Report) -> str:
-    # The byte order mark makes Excel read UTF-8.
-    text = io.StringIO()
-    text.write("\ufeff")
-    writer = csv.writer(text)
-    writer.writerow(_HEADER)
-    writer.writerows([_as_text(cell or "") for cell in row] for row in _rows(report))
-    return text.getvalue()
+class _Echo:
+    """A file that hands back what is written, so that `writerow` returns the line."""
+
+    def write(self, line: str) -> str:
+        return line
+
+
+def csv_lines(report: Report) -> Iterator[str]:
+    yield "\ufeff"  # the byte order mark makes Excel read UTF-8
+    writer = csv.writer(_Echo())
+    yield writer.writerow(_HEADER)
+    as_text = lru_cache(1024)(_as_text)  # most cells repeat those above them
+    for row in _rows(report):
+        yield writer.writerow([as_text(cell) if cell else "" for cell in row])
 
 
 def _rows(report: Report) -> Iterator[tuple[str | None, ...]]:

@@ -1,3 +1,4 @@
+from dataclasses import replace
 from pathlib import Path
 
 import pytest
@@ -5,8 +6,8 @@ from playwright.sync_api import expect
 
 from osdu_ingest import demo, validate
 from osdu_ingest.report.build import build_report
+from osdu_ingest.report.files import write_report
 from osdu_ingest.report.model import Report
-from osdu_ingest.report.page import render_html
 from osdu_ingest.report.page_timeline import lay_out
 from osdu_ingest.sandbox import Sandbox
 from osdu_ingest.testing.builders import manifest, well, wellbore, work_product
@@ -37,7 +38,7 @@ def show(tab, tmp_path):
         tab.on(event, listener)
 
     def open_page(report, width=1280):
-        file.write_text(render_html(report), encoding="utf-8")
+        write_report(report, file)
         tab.set_viewport_size({"width": width, "height": 800})
         tab.goto(file.as_uri())
         return tab
@@ -259,7 +260,7 @@ def test_100_000_rejections_keep_the_document_small(show, sandbox):
     report = load(sandbox, manifest(wellbore("b", well("absent"))))
     [record], [cause] = report.rejected, report.causes
     numbers = range(100_000)
-    report.rejected = [record.model_copy(update={"id": f"{record.id}{n}", "causes": [n % 1000]}) for n in numbers]
+    report.rejected = [replace(record, id=f"{record.id}{n}", causes=[n % 1000]) for n in numbers]
     report.causes = [cause.model_copy(update={"title": f"Cause {n}", "records": 100}) for n in range(1000)]
     report.causes[110].missing_ids = [f"{record.findings[0].subject}{n}" for n in numbers]
     report.counts["rejected"] = len(numbers)
