@@ -56,7 +56,7 @@ def test_an_id_without_its_colon_is_a_reference(sandbox):
 def test_the_colon_and_the_null_are_not_stored(sandbox):
     load(sandbox, CASES / "id-ends-in-colon.json")
     assert sorted(sandbox.records()) == ["opendes:master-data--Well:a", "opendes:master-data--Wellbore:b"]
-    load(sandbox, CASES / "null-value.json")
+    assert counts(load(sandbox, CASES / "null-value.json")) == {"updated": 1}
     assert sandbox.records()["opendes:master-data--Well:a"]["data"] == {"FacilityName": "a"}
 
 
