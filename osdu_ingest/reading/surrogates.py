@@ -52,7 +52,8 @@ class _Scope:
             waiting.append(draft)
             waiting_bytes += len(draft.text)
             if waiting_bytes > _MOST_BYTES_KEPT_PARSED and draft.text and draft.record:
-                draft.record = _UNPARSED
+                # The encoder leaves spare room behind its text, which a copy does not have.
+                draft.record, draft.text = _UNPARSED, bytes(memoryview(draft.text))
         if not waiting:
             return
         needs = {number: self._targets(number) for number in self._underived}
@@ -70,7 +71,7 @@ class _Scope:
             draft.surrogate_key = ""
         elif isinstance(key, str) and key.startswith(SURROGATE_PREFIX):
             draft.surrogate_key = key
-        if draft.examinable and _mentions_keys(draft) and (named := tuple(value for _, value in _keys_in(draft))):
+        if draft.examinable and _mentions_keys(draft) and (named := _keys_named_by(draft.record)):
             self._named_keys[number] = named
         own_key = draft.surrogate_key
         if own_key is None or (own_key and self._owners.setdefault(self._deriver.spelt(own_key), number) != number):
@@ -120,7 +121,9 @@ class _Scope:
         return draft
 
     def _dead_ends(self, number: int, draft: Draft) -> Iterator[Finding]:
-        for steps, key in _keys_in(draft):
+        for steps, key in strings(draft.record):
+            if not key.startswith(SURROGATE_PREFIX):
+                continue
             if (owner := self._owner(key)) is None:
                 message = f"No record of this manifest has the id {excerpt(key)}."
                 yield Finding(Code.UNKNOWN_SURROGATE_KEY, pointer(*steps), message)
@@ -152,8 +155,13 @@ def _mentions_keys(draft: Draft) -> bool:
     return draft.text.count(_PREFIX_BYTES) > bool(draft.surrogate_key)
 
 
-def _keys_in(draft: Draft) -> list[tuple[tuple[str | int, ...], str]]:
-    return [(steps, value) for steps, value in strings(draft.record) if value.startswith(SURROGATE_PREFIX)]
+def _keys_named_by(record: Record) -> tuple[str, ...]:
+    # Unlike `strings`, this builds no paths, which only a finding needs.
+    values = [record.get(block) for block in REFERRING_BLOCKS]
+    for value in values:
+        if type(value) is dict or type(value) is list:
+            values += value.values() if type(value) is dict else value
+    return tuple(value for value in values if type(value) is str and value.startswith(SURROGATE_PREFIX))
 
 
 def _record_of(draft: Draft) -> Record:
