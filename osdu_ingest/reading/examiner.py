@@ -7,6 +7,7 @@ from collections.abc import Iterable
 from osdu_ingest.errors import PlatformError
 from osdu_ingest.findings import Finding
 from osdu_ingest.ids import KIND, SURROGATE_PREFIX
+from osdu_ingest.jsontext import decode, encode
 from osdu_ingest.load import Entry, Load, Outcome
 from osdu_ingest.meter import Meter, Step
 from osdu_ingest.reading.datasets import dataset_findings
@@ -33,6 +34,9 @@ class Examiner:
         self._filling: dict[str, list[tuple[int, Record]]] = {}
         self._waiting: dict[str, list[tuple[int, Record]]] = {}
         self._filled_bytes = 0
+        self._first_filling = 0
+        # Validation may take nulls out of a text. The texts behind it wait too, as the part is in the load's order.
+        self._unwritten: dict[int, bytes] = {}
 
     def add(self, draft: Draft) -> None:
         record, index = draft.record, len(self.load.entries)
@@ -42,10 +46,14 @@ class Examiner:
             kind if type(kind) is str else "",
             draft.section,
             draft.position,
-            self._part.append(draft.text),
+            0,
             len(draft.text),
             surrogate_key=draft.surrogate_key,
         )
+        if self._unwritten or b"null" in draft.text:
+            self._unwritten[index] = draft.text
+        else:
+            entry.offset = self._part.append(draft.text)
         self.load.entries.append(entry)
         self.load.state.outcomes.append(Outcome.PENDING)
         findings = self._examine(index, entry, draft) if draft.examinable else draft.findings
@@ -61,6 +69,9 @@ class Examiner:
         state = self.load.state
         for index in range(first, len(self.load.entries)):
             state.findings.pop(index, None)
+            state.warnings.pop(index, None)
+            self._unwritten.pop(index, None)
+        self._first_filling = min(self._first_filling, first)
         del self.load.entries[first:], state.outcomes[first:]
         for queue in (*self._filling.values(), *self._waiting.values()):
             while queue and queue[-1][0] >= first:
@@ -110,17 +121,35 @@ class Examiner:
             for kind, queue in due.items():
                 if self._catalog and queue:
                     self._validate(self._catalog, kind, queue)
+        for index, text in list(self._unwritten.items()):
+            if index >= self._first_filling and b"null" in text:
+                break
+            entry = self.load.entries[index]
+            entry.offset, entry.size = self._part.append(self._unwritten.pop(index)), len(text)
+        self._first_filling = len(self.load.entries)
 
     def _validate(self, catalog: Catalog, kind: str, queue: list[tuple[int, Record]]) -> None:
         try:
-            results = catalog.findings(kind, [record for _, record in queue])
+            for index, findings, warnings, without_nulls in catalog.verdicts(kind, queue):
+                if without_nulls is not None:
+                    self._rewrite(index, without_nulls)
+                if findings:
+                    self._reject_further(index, findings)
+                if warnings:
+                    self.load.warn(index, warnings)
         except PlatformError as error:
             # Reading goes on without schemas, so that the report can still count every record.
             self.load.state.outage, self._catalog = str(error), None
-            return
-        for (index, _), findings in zip(queue, results, strict=True):
-            if findings:
-                self.load.reject(index, _elsewhere(self.load.state.findings.get(index, []), findings))
+
+    def _rewrite(self, index: int, record: Record) -> None:
+        if "ancestry" in record:  # it was validated with stand-ins for the parents' versions
+            record = record | {"ancestry": decode(self._unwritten[index])["ancestry"]}
+        self._unwritten[index] = encode(record)
+        if not record.get("data"):
+            self._reject_further(index, [fault for fault in self._form.findings(record) if fault.path == "/data"])
+
+    def _reject_further(self, index: int, findings: list[Finding]) -> None:
+        self.load.reject(index, _elsewhere(self.load.state.findings.get(index, []), findings))
 
 
 def _elsewhere(known: list[Finding], new: list[Finding]) -> list[Finding]:

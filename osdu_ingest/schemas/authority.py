@@ -4,14 +4,15 @@ import re
 from collections.abc import Iterator
 from typing import Any
 
-from jsonschema import Draft7Validator, FormatChecker, ValidationError
+from jsonschema import FormatChecker, ValidationError
 from referencing import Registry
 
 from osdu_ingest.findings import Code, Finding
-from osdu_ingest.ids import is_typed_id
+from osdu_ingest.ids import MAX_ID_BYTES, is_typed_id
 from osdu_ingest.jsontext import excerpt, pointer
 from osdu_ingest.schemas.formats import EXAMPLES, FORMATS, is_date_time
-from osdu_ingest.schemas.patterns import as_written
+from osdu_ingest.schemas.keywords import Keywords
+from osdu_ingest.schemas.patterns import Patterns, SlowMatch
 
 
 def _format_checker() -> FormatChecker:
@@ -25,27 +26,33 @@ _FORMAT_CHECKER = _format_checker()
 
 
 class Authority:
-    def __init__(self, schema: Any) -> None:
+    def __init__(self, schema: Any, keywords: Keywords) -> None:
+        self._keywords = keywords
         # An empty registry cannot fetch anything.
-        self._validator = Draft7Validator(schema, format_checker=_FORMAT_CHECKER, registry=Registry())
+        self._validator = keywords.validator_class(schema, format_checker=_FORMAT_CHECKER, registry=Registry())
 
     def findings(self, value: Any, steps: tuple[str, ...]) -> Iterator[Finding]:
         seen = set()
-        for error in self._validator.iter_errors(value):
-            for finding in _explain(error, steps):
-                if finding not in seen:
-                    seen.add(finding)
-                    yield finding
+        try:
+            for error in self._validator.iter_errors(value):
+                for finding in _explain(error, steps, self._keywords):
+                    if finding not in seen:
+                        seen.add(finding)
+                        yield finding
+        except SlowMatch as slow:
+            message = f"The pattern {slow.pattern} takes too long to judge {excerpt(slow.text)}."
+            hint = "The value probably does not match. Correct it, or simplify the pattern."
+            yield Finding(Code.UNUSABLE_SCHEMA, pointer(*steps), message, f"slow pattern {slow.pattern}", hint)
 
 
-def _explain(error: ValidationError, prefix: tuple[str, ...]) -> Iterator[Finding]:
+def _explain(error: ValidationError, prefix: tuple[str, ...], keywords: Keywords) -> Iterator[Finding]:
     steps: list[Any] = [*prefix, *error.absolute_path]
     rule = error.validator
     value: Any = error.instance
     demand: Any = error.validator_value
     if error.context:
         for nearer in _nearest_alternative(error.context):
-            yield from _explain(nearer, prefix)
+            yield from _explain(nearer, prefix, keywords)
     elif rule == "required":
         yield from (
             _finding([*steps, name], "is missing", f"{excerpt(name)} is required but missing.")
@@ -53,12 +60,12 @@ def _explain(error: ValidationError, prefix: tuple[str, ...]) -> Iterator[Findin
             if name not in value
         )
     elif rule == "additionalProperties":
-        for name in _unlisted(value, error.schema):
+        for name in keywords.unlisted(value, error.schema):
             yield _finding([*steps, name], "is not allowed", f"The key {excerpt(name)} is not allowed here.")
     else:
         breach = _breach(rule, demand)
         in_short = "does not match its pattern" if rule == "pattern" else breach.partition(", such as")[0]
-        yield _finding(steps, in_short, f"{excerpt(value)} {breach}.", _hint(rule, demand, value))
+        yield _finding(steps, in_short, f"{excerpt(value)} {breach}.", _hint(rule, demand, value, keywords.patterns))
 
 
 def _finding(steps: list[Any], in_short: str, message: str, hint: str | None = None) -> Finding:
@@ -72,18 +79,12 @@ def _nearest_alternative(errors: list[ValidationError]) -> list[ValidationError]
     for error in errors:
         branches.setdefault(error.relative_schema_path[0] if error.relative_schema_path else None, []).append(error)
 
-    def distance(branch: list[ValidationError]) -> tuple[bool, bool, int]:
+    def distance(branch: list[ValidationError]) -> tuple[bool, bool, int, int]:
         wrong_type = any(error.validator == "type" and not error.relative_path for error in branch)
-        return wrong_type, any(error.validator in ("const", "enum") for error in branch), len(branch)
+        faults = [error for error in branch if error.instance is not None]  # a null may yet be left out
+        return wrong_type, any(error.validator in ("const", "enum") for error in faults), len(faults), len(branch)
 
     return min(branches.values(), key=distance)
-
-
-def _unlisted(value: Any, schema: Any) -> list[str]:
-    patterns = schema.get("patternProperties", {})
-    return [
-        key for key in value if key not in schema.get("properties", {}) and not any(re.search(p, key) for p in patterns)
-    ]
 
 
 def _breach(rule: Any, demand: Any) -> str:
@@ -91,7 +92,7 @@ def _breach(rule: Any, demand: Any) -> str:
         case "type":
             return f"is not of type {' or '.join(demand) if isinstance(demand, list) else demand}"
         case "pattern":
-            return f"does not match the pattern {as_written(demand)}"
+            return f"does not match the pattern {demand}"
         case "format":
             return f"is not in the format {demand}, such as {EXAMPLES[demand]}"
         case "oneOf":
@@ -101,10 +102,12 @@ def _breach(rule: Any, demand: Any) -> str:
     return f"breaks the rule {rule}: {excerpt(demand, 300)}"
 
 
-def _hint(rule: Any, demand: Any, value: Any) -> str | None:
+def _hint(rule: Any, demand: Any, value: Any, patterns: Patterns) -> str | None:
     if value is None:
-        return "Leave the key out rather than set it to null."
-    if rule == "pattern" and is_typed_id(value) and re.search(demand, f"{value}:"):
+        return "Leave it out rather than set it to null."
+    if isinstance(value, str) and len(value) > 2 * MAX_ID_BYTES:
+        return None  # a hint repeats the value whole
+    if rule == "pattern" and is_typed_id(value) and patterns[demand](f"{value}:"):
         return f"A reference ends in a colon: {value}:"
     if rule == "format" and demand == "date-time":
         return _date_time_hint(value)

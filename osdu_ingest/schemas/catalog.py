@@ -1,17 +1,27 @@
 """One fetch and one validator per kind, fetched in the background while reading goes on."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Iterator
 from concurrent.futures import Future
-from typing import Any
+from typing import Any, NamedTuple
 
 from osdu_ingest.errors import UnusableSchema
 from osdu_ingest.findings import Code, Finding
 from osdu_ingest.meter import Meter, Step
 from osdu_ingest.references import Record
 from osdu_ingest.schemas.check import SharedChecks
+from osdu_ingest.schemas.nulls import without_refused_nulls
 from osdu_ingest.schemas.source import SchemaSource
 from osdu_ingest.schemas.validator import Validator
 from osdu_ingest.threads import Pool
+
+
+class Verdict(NamedTuple):
+    """What a schema has to say about the record with this number."""
+
+    number: int
+    findings: list[Finding]
+    warnings: list[Finding]
+    without_nulls: Record | None = None  # set where the schema refused some, which count as absent
 
 
 class Catalog:
@@ -25,18 +35,21 @@ class Catalog:
         if kind not in self._fetches and kind not in self._validators:
             self._fetches[kind] = self._pool.submit(self._fetch, kind)
 
-    def findings(self, kind: str, records: Sequence[Record]) -> list[list[Finding]]:
-        """Each record's findings, for a kind that was requested. Raises PlatformError."""
+    def verdicts(self, kind: str, records: Iterable[tuple[int, Record]]) -> Iterator[Verdict]:
+        """One for each numbered record that needs attention, of a kind that was requested. Raises PlatformError."""
         validator = self._validator(kind)
         if isinstance(validator, Finding):
-            return [[validator]] * len(records)
-        found = []
-        for record in records:
+            yield from (Verdict(number, [validator], []) for number, _ in records)
+            return
+        for number, record in records:
             try:
-                found.append(validator.findings(record))
+                kept = record
+                if findings := validator.findings(record):
+                    kept, findings = without_refused_nulls(validator, record, findings)
+                if (warnings := validator.warnings(kept, findings)) or findings or kept is not record:
+                    yield Verdict(number, findings, warnings, None if kept is record else kept)
             except UnusableSchema as error:
-                found.append([_unusable(kind, error)])
-        return found
+                yield Verdict(number, [_unusable(kind, error)], [])
 
     def _validator(self, kind: str) -> Validator | Finding:
         if kind not in self._validators:

@@ -1,5 +1,6 @@
 """The rules for one value. fastjsonschema accepts; jsonschema decides and explains the rest."""
 
+import json
 from collections.abc import Callable
 from functools import cached_property
 from itertools import islice
@@ -8,56 +9,89 @@ from typing import TYPE_CHECKING, Any
 import fastjsonschema
 
 from osdu_ingest.findings import Finding
-from osdu_ingest.jsontext import decode, encode
+from osdu_ingest.jsontext import encode
 from osdu_ingest.limits import MAX_FINDINGS_PER_RECORD
 from osdu_ingest.schemas.formats import FORMATS
+from osdu_ingest.schemas.patterns import Patterns, in_python, is_id_pattern
 from osdu_ingest.schemas.rules import Rules
 
 if TYPE_CHECKING:
     from osdu_ingest.schemas.authority import Authority
+    from osdu_ingest.schemas.keywords import Keywords
 
 Steps = tuple[str, ...]
 Accept = Callable[[Any], object]  # raises for a value that it does not accept
 
 
 class Check:
-    def __init__(self, rules: Rules) -> None:
-        self.schema = rules.schema
-        self.accept = (rules.compilable and _compile(rules.schema)) or _accept_nothing
+    def __init__(self, rules: Rules, shared: "SharedChecks") -> None:
+        self.schema, self._shared = rules.schema, shared
+        self.accept = (rules.compilable and _compile(rules.schema, shared.patterns)) or _accept_nothing
+        self._findings_of_null: dict[Steps, list[Finding]] = {}
 
-    def findings(self, value: Any, steps: Steps) -> list[Finding]:
+    def findings(self, value: Any, steps: Steps, most: int | None = MAX_FINDINGS_PER_RECORD) -> list[Finding]:
         try:
             self.accept(value)
         except Exception:  # whatever the cause, the authority has the last word
-            return self.explain(value, steps)
+            return self.explain(value, steps, most)
         return []
 
-    def explain(self, value: Any, steps: Steps) -> list[Finding]:
-        return list(islice(self._authority.findings(value, steps), MAX_FINDINGS_PER_RECORD))
+    def explain(self, value: Any, steps: Steps, most: int | None = MAX_FINDINGS_PER_RECORD) -> list[Finding]:
+        if value is not None:
+            return list(islice(self._authority.findings(value, steps), most))
+        # An export from a table has a null for every empty cell.
+        if steps not in self._findings_of_null:
+            self._findings_of_null[steps] = list(self._authority.findings(None, steps))
+        return self._findings_of_null[steps][:most]
 
     @cached_property
     def _authority(self) -> "Authority":
         from osdu_ingest.schemas.authority import Authority  # a tenth of a second that a clean load can skip
 
-        return Authority(self.schema)
+        return Authority(self.schema, self._shared.keywords)
 
 
 class SharedChecks(dict[bytes, Check]):
+    """The checks of one load, which all its kinds share."""
+
+    def __init__(self) -> None:
+        self.patterns = Patterns()
+
     def of(self, rules: Rules) -> Check:
         key = encode(rules)
-        return self.get(key) or self.setdefault(key, Check(rules))
+        return self.get(key) or self.setdefault(key, Check(rules, self))
+
+    @cached_property
+    def keywords(self) -> "Keywords":
+        from osdu_ingest.schemas.keywords import Keywords  # it too imports jsonschema
+
+        return Keywords(self.patterns)
 
 
 def _accept_nothing(_: Any) -> object:
     raise ValueError
 
 
-def _compile(schema: dict[str, Any]) -> Accept | None:
+def _compile(schema: dict[str, Any], patterns: Patterns) -> Accept | None:
+    formats: dict[str, Any] = dict(FORMATS)
+
+    def with_our_patterns(rules: dict[str, Any]) -> dict[str, Any]:
+        # A format is the one way to make fastjsonschema use another engine than Python's.
+        if isinstance(rules.get("pattern"), str):
+            name = f"pattern{len(formats)}"
+            formats[name] = patterns[rules.pop("pattern")]
+            if "format" in rules:
+                rules.setdefault("allOf", []).append({"format": name})
+            rules.setdefault("format", name)
+        # The keys of patternProperties are the only ones that can look like this.
+        return {in_python(key).pattern if is_id_pattern(key) else key: rule for key, rule in rules.items()}
+
     text = encode(schema)
-    definition = decode(text) | {"$schema": "http://json-schema.org/draft-07/schema#"}  # it edits what it is given
+    definition = json.loads(text, object_hook=with_our_patterns)
+    definition |= {"$schema": "http://json-schema.org/draft-07/schema#"}
     try:
         accept: Accept = fastjsonschema.compile(
-            definition, formats=FORMATS, use_default=False, detailed_exceptions=b'"const"' in text
+            definition, formats=formats, use_default=False, detailed_exceptions=b'"const"' in text
         )
     except Exception:  # it fails on some valid schemas, such as those too deep for Python's compiler
         return None

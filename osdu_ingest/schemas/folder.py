@@ -1,6 +1,7 @@
 """Schemas read from a folder, in the form that the Schema service gives them."""
 
 import re
+import stat
 from collections.abc import Iterator
 from functools import cached_property
 from pathlib import Path
@@ -44,7 +45,9 @@ class SchemaFolder:
             if name not in definitions and (found := self._find(name)):
                 definitions[name] = found.schema
                 wanted += found.refers_to
-        return {**root.schema, "definitions": definitions | root.schema.get("definitions", {})}
+        own = root.schema.get("definitions")
+        # Anything but an object defines nothing, which matters only to a $ref that leads there.
+        return {**root.schema, "definitions": definitions | (own if isinstance(own, dict) else {})}
 
     def kinds(self) -> list[str]:
         return list(self._by_kind)
@@ -97,6 +100,8 @@ class _SchemaFile:
     def __init__(self, path: Path) -> None:
         self.kind = self.fault = ""
         try:
+            if not stat.S_ISREG(path.stat().st_mode):
+                raise OSError("it is no regular file")  # reading a pipe or a device may never end
             text = to_utf8(path.read_bytes()).replace(b"{{schema-authority}}", b"osdu")
             header = msgspec.json.decode(text, type=_Header)
         except (OSError, ValueError, RecursionError) as error:
@@ -113,5 +118,5 @@ class _SchemaFile:
     def schema(self) -> dict[str, Any]:
         try:
             return msgspec.json.decode(_REFERENCE_TO_KIND.sub(rb'\1#/definitions/\2"', self._text), type=dict[str, Any])
-        except ValueError as error:
+        except (ValueError, RecursionError) as error:
             raise UnusableSchema(f"the file of {self.kind} holds no schema: {error}") from None

@@ -1,4 +1,7 @@
-"""The formats that are checked, as RFC 3339 defines them. Both validators use these very functions."""
+"""The formats that are checked. Both validators use these very functions.
+
+They follow RFC 3339, except that a time needs no offset: OSDU's own DAG accepts it only without one.
+"""
 
 import calendar
 import re
@@ -6,7 +9,7 @@ from collections.abc import Callable
 
 _DATE = re.compile(r"(\d{4})-(0[1-9]|1[0-2])-(0[1-9]|[12]\d|3[01])", re.ASCII)
 _TIME = re.compile(
-    r"(?:[01]\d|2[0-3]):[0-5]\d:(?:[0-5]\d|60)(?:\.\d+)?(?:[Zz]|[+-](?:[01]\d|2[0-3]):[0-5]\d)", re.ASCII
+    r"(?:[01]\d|2[0-3]):[0-5]\d:(?:[0-5]\d|60)(?:\.\d+)?(?P<zone>[Zz]|[+-](?:[01]\d|2[0-3]):[0-5]\d)?", re.ASCII
 )
 
 
@@ -22,7 +25,8 @@ def is_time(text: str) -> bool:
 
 
 def is_date_time(text: str) -> bool:
-    return text[10:11] in ("T", "t") and is_date(text[:10]) and is_time(text[11:])
+    time = _TIME.fullmatch(text, 11)
+    return time is not None and time["zone"] is not None and text[10] in "Tt" and is_date(text[:10])
 
 
 FORMATS: dict[str, Callable[[str], bool]] = {"date": is_date, "time": is_time, "date-time": is_date_time}

@@ -4,6 +4,7 @@ import json
 
 import pytest
 
+from osdu_ingest import LoadOptions, validate
 from osdu_ingest.sandbox import Sandbox
 from osdu_ingest.testing import manifest, record
 from tests.support import REFERENCE_VALUE_VARIABLES, cli, counts, load
@@ -64,6 +65,24 @@ def test_on_an_empty_platform_a_dry_run_predicts_and_the_first_screen_explains(s
     assert first_screen[0] == "20,667 records: 17,609 created, 96 duplicate, 2,962 rejected."
     assert "  2,323 records wait on 726 missing PropertyType ids" in first_screen
     assert all(f"  {cause.title}" in first_screen for cause in predicted.causes)
+
+
+def test_only_their_truly_unknown_fields_get_a_warning(osdu_data):
+    options = LoadOptions(variables=REFERENCE_VALUE_VARIABLES)
+    report = validate(osdu_data / "reference-values", schemas=osdu_data / "osdu-schemas", options=options)
+    unknown = [cause for cause in report.warnings if cause.code == "unknown-field"]
+    # The 160 records with the key "(COMPANY: insert comment)" are not among them.
+    assert {cause.title.rpartition("/data/")[2]: cause.records for cause in unknown} == {
+        "AliasName_2": 40,
+        "AliasNameTypeID_2": 40,
+        "ChronoStratigraphicScheme": 39,
+        "IsBaseUnit": 5,
+        "PersistableReference": 5,
+        "CoefficientA": 3,
+        "CoefficientB": 3,
+        "CoefficientC": 5,
+        "CoefficientD": 1,
+    }
 
 
 def test_a_large_manifest_takes_few_calls(sandbox):

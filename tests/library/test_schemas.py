@@ -1,5 +1,8 @@
 """Schema validation: its findings, its sources, and schemas that are broken or lead elsewhere."""
 
+import os
+from concurrent.futures import ThreadPoolExecutor
+
 import pytest
 
 from osdu_ingest import UsageError, pull_schemas, validate
@@ -60,13 +63,33 @@ def test_one_fetch_per_kind(sandbox):
             ],
         ),
         ({"format": "date"}, ["2000-02-29"], ["1900-02-29", "2024-04-31", "20240101", "\uff12024-01-01"]),
-        ({"format": "time"}, ["09:30:00+01:00"], ["09:30:00", "24:00:00Z", "9:30:00Z"]),
+        (
+            {"format": "time"},
+            ["09:30:00+01:00", "09:30:00", "09:30:00Z"],
+            ["24:00:00Z", "9:30:00", "09:30", "09:30:00+01"],
+        ),
         ({"type": "integer", "format": "int64"}, [2**70, 1.0], [True, 1.5, "1"]),
         ({"pattern": r"^\w+$"}, ["a_1"], ["a\n", "ø", "\u0663"]),
         ({"pattern": r"^[$\]]\$(?<name>a)$"}, ["$$a", "]$a"], ["Z$a"]),
         ({"const": 1}, [1, 1.0], [True, "1"]),
         ({"enum": [False, {"$ref": "file:///x"}]}, [False, {"$ref": "file:///x"}], [0, {}]),
-        ({"uniqueItems": True}, [[1, True], [{"a": 0}, {"a": False}]], [[1, 1.0]]),
+        (
+            {"uniqueItems": True},
+            [[1, True], [{"a": 0}, {"a": False}], [[], {}], [[1, 2], [2, 1]], [2**53 + 1, 2.0**53], "aa"],
+            [[1, 1.0], [{"a": [1], "b": None}, {"b": None, "a": [1.0]}], [[1], [True], [1]]],
+        ),
+        (
+            {"patternProperties": {r"^[\w\-\.]+:a:[\w\-\.\:\%]+$": False}},
+            [{"ø:a:b": 1}, {"p:a:b\n": 1}],
+            [{"p:a:b": 1}],
+        ),
+        ({"enum": [1, [True]]}, [1.0, [True]], [True, [1]]),
+        ({"format": "date", "pattern": "^2024"}, ["2024-01-01"], ["2023-01-01", "2024"]),
+        ({"pattern": r"^\u00f8[\u00e5\s].\s\S$"}, ["øå井\vø", "ø\va a"], ["øå\n a", "øåa \v"]),
+        ({"pattern": "(?i)^a{,2}$"}, ["", "aA"], ["aaa"]),
+        ({"pattern": r"^(?!x)(\w)\1$"}, ["aa"], ["xx", "ab", "aa\n", "øø"]),
+        ({"pattern": "^a{1001}$"}, ["a" * 1001], ["a" * 1000]),
+        ({"properties": {"pattern": {"pattern": "^a"}}}, [{"pattern": "a"}], [{"pattern": "b"}]),
         (
             {"patternProperties": {r"^\w$": {}, "^b": {}}, "additionalProperties": False},
             [{"a": 1}],
@@ -135,6 +158,12 @@ def test_the_alternative_that_was_meant_is_explained():
         {"properties": 1},
         {"$ref": "#/nowhere"},
         {"$ref": "#/properties/data/properties/Value"},
+        {"anyOf": [{"not": {"$ref": "#/properties/data/properties/Value"}}]},
+        {"required": "Name"},
+        {"maxLength": "5"},
+        {"enum": "abc"},
+        {"allOf": [None]},
+        {"$ref": 5},
         5,
     ],
 )
@@ -172,3 +201,86 @@ def test_pulled_schemas_serve_offline_validation(sandbox, tmp_path):
 def test_a_missing_schema_folder_is_wrong_usage(tmp_path):
     with pytest.raises(UsageError, match="does not exist"):
         validate(well("w"), schemas=tmp_path / "typo")
+
+
+@pytest.mark.parametrize(
+    "keyword", ["definitions", "required", "allOf", "items", "properties", "pattern", "enum", "type", "format", "$ref"]
+)
+def test_a_null_keyword_counts_as_absent(tmp_path, keyword):
+    write_json(tmp_path / "thing.json", {keyword: None} | schema_with({keyword: None, "maxLength": 1}))
+    records = manifest(thing("short", "a"), thing("long", "ab"))
+    with Sandbox(schemas=tmp_path) as sandbox:
+        for report in load(sandbox, records), validate(records, schemas=tmp_path):
+            assert codes(report) == {"long": ["schema-violation"]}
+
+
+@pytest.mark.parametrize("definitions", [None, [], "text", 5])
+def test_definitions_that_are_no_object_define_nothing(tmp_path, definitions):
+    write_json(tmp_path / "thing.json", schema_with({"$ref": "#/definitions/a"}, definitions=definitions))
+    with Sandbox(schemas=tmp_path) as sandbox:
+        for report in load(sandbox, thing("t", 1)), validate(thing("t", 1), schemas=tmp_path):
+            assert report.rejected[0].findings[0].message.endswith('"#/definitions/a" leads to nothing inside it.')
+
+
+@pytest.mark.parametrize(
+    ("schema", "cause"),
+    [
+        (schema_with({"required": "Name"}), 'its keyword required must be a list, not "Name"'),
+        (schema_with({}, allOf=[{"$ref": "#"}]), 'its $ref "#" leads back to itself'),
+        (schema_with(None), "it has null in place of a schema"),
+    ],
+)
+def test_an_unusable_schema_is_told_its_fault(tmp_path, schema, cause):
+    write_json(tmp_path / "thing.json", schema)
+    assert cause in validate(thing("t", 1), schemas=tmp_path).rejected[0].findings[0].message
+
+
+@pytest.mark.parametrize("make", [os.mkfifo, os.mkdir, lambda path: path.symlink_to(path)])
+def test_what_is_no_file_in_a_schema_folder_costs_only_the_kind_that_it_is_named_for(tmp_path, make):
+    write_json(tmp_path / "thing.json", schema_with({}))
+    make(tmp_path / "Well.1.0.0.json")
+    (tmp_path / "again").symlink_to(tmp_path)
+    assert codes(validate(manifest(thing("t", 1), well("w")), schemas=tmp_path)) == {"w": ["unusable-schema"]}
+
+
+# The tests below have no clock: a fault in what they cover makes them run for hours.
+WORDS = "^([A-Za-z0-9]+ ?)+$"
+NO_WORDS = "a" * 60 + "!"
+
+
+@pytest.mark.parametrize(
+    ("rule", "sound", "faulty"),
+    [
+        ({"pattern": WORDS}, "two words", NO_WORDS),
+        ({"pattern": r"^([\w:-]+ ?)+;$"}, "a;", f"opendes:master-data--Well:{'a' * 60}"),
+        ({"propertyNames": {"pattern": WORDS}}, {"a b": 1}, {NO_WORDS: 1}),
+        ({"patternProperties": {WORDS: {}}, "additionalProperties": False}, {"a b": 1}, {NO_WORDS: 1}),
+        ({"patternProperties": {WORDS: {"type": "string"}}}, {NO_WORDS: 1}, {"a b": 1}),
+    ],
+)
+def test_a_pattern_that_backtracks_gets_the_right_verdict(tmp_path, rule, sound, faulty):
+    write_json(tmp_path / "thing.json", schema_with(rule))
+    records = manifest(*(thing(str(number), faulty) for number in range(2000)), thing("sound", sound))
+    assert codes(validate(records, schemas=tmp_path)) == {str(number): ["schema-violation"] for number in range(2000)}
+
+
+def test_a_pattern_that_must_backtrack_is_cut_short_on_any_thread(tmp_path):
+    write_json(tmp_path / "thing.json", schema_with({"pattern": "^(?!x)(a|aa)+$"}))
+    records = manifest(*(thing(str(number), NO_WORDS) for number in range(200)), thing("sound", "aa"), thing("x", "x"))
+    with ThreadPoolExecutor() as pool:
+        report = pool.submit(validate, records, schemas=tmp_path).result()
+    assert codes(report) == {str(number): ["unusable-schema"] for number in range(200)} | {"x": ["schema-violation"]}
+    finding = report.rejected[0].findings[0]
+    assert finding.path == "/data/Value"
+    assert finding.message == f'The pattern ^(?!x)(a|aa)+$ takes too long to judge "{NO_WORDS}".'
+
+
+def test_long_lists_are_not_compared_pair_by_pair():
+    items = [{"number": number} for number in range(50_000)]
+    assert findings({"uniqueItems": True, "items": {"enum": items}}, items) == []
+    assert len(findings({"uniqueItems": True}, [*items, {"number": 7.0}])) == 1
+
+
+def test_no_finding_repeats_a_huge_value():
+    [finding] = findings({"format": "date-time"}, f"2024-01-01T00:00:00.{'0' * 100_000}")
+    assert len(repr(finding)) < 500

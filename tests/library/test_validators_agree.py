@@ -11,6 +11,7 @@ import pytest
 from osdu_ingest.schemas.check import SharedChecks
 from osdu_ingest.schemas.folder import SchemaFolder
 from osdu_ingest.schemas.formats import EXAMPLES, FORMATS
+from osdu_ingest.schemas.patterns import Patterns
 from osdu_ingest.schemas.validator import Validator
 
 KINDS_PER_SEED = 40
@@ -132,6 +133,20 @@ def test_on_generated_and_mutated_records_of_official_kinds(osdu_data, seed):
         mutants = [mutate({"v": sample}, chance).get("v") for _ in range(4)]
         for value in [sample, *mutants, *ODD_VALUES]:
             assert accepts(check, value) == (not check.explain(value, ())), (check.schema, value)
+
+
+def test_each_official_pattern_gives_the_verdicts_of_pythons_engine(osdu_data):
+    written = set()
+    for path in (osdu_data / "osdu-schemas").rglob("*.json"):
+        written.update(map(json.loads, re.findall(r'"pattern": ("(?:[^"\\]|\\.)*")', path.read_text())))
+    assert len(written) > 1000
+    ours = Patterns()
+    others = ["", "YES", "A12", "F1.2", "ab" * 16, "surrogate-key:ø", "eml:///dataspace('a''b')", "https://a/b?c#d"]
+    for pattern in written:
+        plain = re.compile(pattern.replace("$", r"\Z"), re.ASCII)
+        for text in [generate({"type": "string", "pattern": pattern}, {}, None), *others]:
+            for variant in text, f"{text}\n", f"{text}:", f"ø{text}", f"{text}\u0663", text[:-1], text.upper():
+                assert bool(ours[pattern](variant)) == bool(plain.search(variant)), (pattern, variant)
 
 
 def accepts(check, value):
