@@ -20,7 +20,8 @@ class FindingPool:
         def finding(new: Finding) -> Finding:
             return Finding(new.code, text(new.path), text(new.message), text(new.subject), new.hint and text(new.hint))
 
-        self._list = recent(lambda *findings: list(map(finding, findings)))
+        # A copy has no spare room, which would double the size of a short list.
+        self._list = recent(lambda *findings: [finding(each) for each in findings].copy())
 
     def share(self, findings: Iterable[Finding]) -> list[Finding]:
         """Other records may hold the same list, so it must not be changed."""

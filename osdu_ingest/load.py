@@ -9,6 +9,7 @@ import msgspec
 
 from osdu_ingest.finding_pool import FindingPool
 from osdu_ingest.findings import Code, Finding, shortened
+from osdu_ingest.ids import MAX_ID_BYTES
 from osdu_ingest.limits import MAX_FINDINGS_PER_RECORD
 from osdu_ingest.meter import StageMeasures
 
@@ -28,7 +29,6 @@ class Outcome(StrEnum):
 
 STORED = frozenset({Outcome.CREATED, Outcome.UPDATED, Outcome.UNCHANGED})
 _ALWAYS_COUNTED = STORED | {Outcome.DUPLICATE, Outcome.REJECTED, Outcome.PENDING}
-_LONGEST_ID = 512  # that Storage takes
 
 
 class Entry(msgspec.Struct, array_like=True, gc=False):
@@ -101,6 +101,7 @@ class Load:
     def reject(self, index: int, findings: Iterable[Finding]) -> None:
         self._add(self.state.findings, index, findings)
         self.state.outcomes[index] = Outcome.REJECTED
+        self.entries[index].references = ()  # only those of pending records are followed
 
     def warn(self, index: int, warnings: Iterable[Finding]) -> None:
         self._add(self.state.warnings, index, warnings)
@@ -109,9 +110,9 @@ class Load:
         """Reject a record because `target`, which it refers to at `path`, will not be on the platform."""
         root = self.state.blame[index] = self.state.blame.get(target, target)
         cause = self.state.findings[root][0]
-        message = f"Refers to {shortened(self.entries[target].id, _LONGEST_ID)}, which was rejected. Root cause"
+        message = f"Refers to {shortened(self.entries[target].id, MAX_ID_BYTES)}, which was rejected. Root cause"
         if root != target:
-            message += f", in {shortened(self.entries[root].id, _LONGEST_ID)}"
+            message += f", in {shortened(self.entries[root].id, MAX_ID_BYTES)}"
         self.reject(index, [Finding(Code.REJECTED_REFERENCE, path, f"{message}: {cause.message}", cause.subject)])
 
     def _add(self, known: dict[int, list[Finding]], index: int, new: Iterable[Finding]) -> None:

@@ -86,10 +86,13 @@ class WorkFolder:
 
     def _read_entries(self, part: str, number: int) -> list[Entry]:
         entries, share = [], Sharer()
+        numbers: dict[int, int] = {}  # quicker than a Sharer for values that are often new
         with self.open(f"{part}.entries.jsonl") as lines:
             for line in lines:
                 for entry in msgspec.json.decode(line, type=list[Entry]):
                     entry.part = number
+                    entry.size = numbers.setdefault(entry.size, entry.size)
+                    entry.position = numbers.setdefault(entry.position, entry.position)
                     entries.append(share.entry(entry))
         return entries
 

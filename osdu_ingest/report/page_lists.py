@@ -15,6 +15,8 @@ from osdu_ingest.wording import printable
 # They share one text box, which takes seconds to open with 100,000 lines.
 _IDS_IN_A_BOX = 2_000
 _ROWS_PER_PIECE = 1_000
+# Past this many, findings' texts mostly differ from record to record, and listing them would only cost memory.
+_TEXTS_LISTED = 50_000
 
 _Row = tuple[object, ...]
 
@@ -116,7 +118,12 @@ class _Packer:
         return self.id(example.id), self.source(example.source), self._finding(example.finding)
 
     def _finding(self, finding: Finding) -> _Row:
-        return self.text(finding.code), self.text(finding.path), self.text(finding.message), self.text(finding.hint)
+        return self.text(finding.code), *map(self._finding_text, (finding.path, finding.message, finding.hint))
+
+    def _finding_text(self, text: str | None) -> int | _Row:
+        if text and len(self.positions) > _TEXTS_LISTED and text not in self.positions:
+            return self.text(""), printable(text)
+        return self.text(text)
 
     def _split_after(self, separator: str, text: str) -> _Row:
         end = text.rfind(separator) + 1

@@ -5,13 +5,15 @@ import pytest
 from playwright.sync_api import expect
 
 from osdu_ingest import demo, validate
+from osdu_ingest.findings import Code, Finding
+from osdu_ingest.load import Outcome
 from osdu_ingest.report.build import build_report
 from osdu_ingest.report.files import write_report
 from osdu_ingest.report.model import Report
 from osdu_ingest.report.page_timeline import lay_out
 from osdu_ingest.sandbox import Sandbox
 from osdu_ingest.testing.builders import manifest, well, wellbore, work_product
-from tests.report.loads import warned_load, well_id
+from tests.report.loads import load_of, warned_load, well_id
 from tests.support import REFERENCE_VALUE_VARIABLES, SAMPLE_SCHEMAS, load, write_json
 
 SAMPLES = Path(demo.__file__).parent / "manifests"
@@ -279,6 +281,16 @@ def test_100_000_rejections_keep_the_document_small(show, sandbox):
     page.click("text=List these 100 records")
     expect_position(page, "records", "1 to 10 of 100")
     assert page.locator("#records .id").first.inner_text().endswith(":b110")
+
+
+def test_findings_that_all_differ_are_all_shown(show):
+    large = load_of(*[Outcome.PENDING] * 60_000)
+    for index in range(60_000):
+        large.reject(index, [Finding(Code.INVALID_RECORD, "/data", f"<{index}> is wrong.\n", hint=f"Write {index}.")])
+    page = show(build_report(large))
+    page.fill("#records input", "<59999>")
+    expect_records(page, "Well:59999")
+    assert page.inner_text("#records .finding") == "/data invalid-record\n<59999> is wrong.\\n\nHint Write 59999."
 
 
 def test_the_reference_values_rejections_fit_the_first_screen(show, osdu_data):
