@@ -1,4 +1,4 @@
-"""Thread pools that let go at once when a stage fails or is interrupted."""
+"""Threads that let go at once when a stage fails or is interrupted."""
 
 from collections.abc import Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
@@ -8,6 +8,8 @@ Item = TypeVar("Item")
 
 
 class Pool(ThreadPoolExecutor):
+    """Does not wait for its threads on leaving its `with` block, since their calls may hang."""
+
     def __exit__(self, *_: object) -> Literal[False]:
         self.shutdown(wait=False, cancel_futures=True)
         return False

@@ -7,8 +7,6 @@ import time
 from collections.abc import Callable
 from typing import TypeVar
 
-from tenacity import RetryCallState, Retrying, retry_if_exception_type
-
 from osdu_ingest.errors import PlatformError, TransientError
 from osdu_ingest.meter import Meter
 
@@ -34,35 +32,52 @@ class PersistentServerError(PlatformError):
     """One request got 500 several times in a row, so its content may be the cause."""
 
 
+class Backoff:
+    """The waits between the attempts of one call."""
+
+    def __init__(self, service: str, seconds: float, meter: Meter, can_split: bool) -> None:
+        self._service, self._seconds, self._meter, self._can_split = service, seconds, meter, can_split
+        self._failures = self._server_errors = 0
+        self._first_failure = self._waited = 0.0
+
+    def after(self, error: TransientError) -> float:
+        """How long to wait. Raises Unavailable and, if the call can be split, PersistentServerError."""
+        self._first_failure = self._first_failure or time.monotonic()
+        self._failures += 1
+        self._server_errors = self._server_errors + 1 if error.status == 500 else 0
+        left = self._seconds - max(time.monotonic() - self._first_failure, self._waited)
+        if left <= 0:
+            raise Unavailable(f"{error} Gave up after {self._seconds:g} s of retries.", self._first_failure) from None
+        if self._can_split and self._server_errors >= _SERVER_ERRORS_BEFORE_SPLITTING:
+            raise PersistentServerError(str(error)) from None
+        self._meter.retries[self._service] += 1
+        if self._failures > _QUIET_ATTEMPTS:
+            log.warning("%s Retrying for up to %.0f s more.", error, left)
+        ceiling = min(_FIRST_WAIT_SECONDS * 2 ** min(self._failures, 16), _LONGEST_WAIT_SECONDS)
+        seconds = min(max(random.uniform(ceiling / 2, ceiling), error.retry_after), left)
+        self._waited += seconds
+        return seconds
+
+
 class Retries:
+    """Repeats failed calls until the time is up or the load is abandoned."""
+
     def __init__(self, seconds: float, meter: Meter) -> None:
         self._seconds, self._meter = seconds, meter
         self.abandoned = threading.Event()
 
     def run(self, service: str, attempt: Callable[[], Result], can_split: bool = False) -> Result:
-        """Repeat `attempt` while it raises TransientError. With `can_split`, may raise PersistentServerError."""
-        first_failure = 0.0
-        server_errors = 0
+        """Repeat `attempt` while it raises TransientError. Raises what `Backoff.after` does."""
+        backoff = self.backoff(service, can_split)
+        while True:
+            try:
+                return attempt()
+            except TransientError as error:
+                self.sleep(backoff.after(error))
 
-        def wait(state: RetryCallState) -> float:
-            nonlocal first_failure, server_errors
-            error = state.outcome and state.outcome.exception()
-            assert isinstance(error, TransientError)
-            first_failure = first_failure or time.monotonic()
-            server_errors = server_errors + 1 if error.status == 500 else 0
-            left = first_failure + self._seconds - time.monotonic()
-            if left <= 0 or self.abandoned.is_set():
-                raise Unavailable(f"{error} Gave up after {self._seconds:g} s of retries.", first_failure) from None
-            if can_split and server_errors >= _SERVER_ERRORS_BEFORE_SPLITTING:
-                raise PersistentServerError(str(error)) from None
-            self._meter.retries[service] += 1
-            if state.attempt_number > _QUIET_ATTEMPTS:
-                log.warning("%s Retrying for up to %.0f s more.", error, left)
-            ceiling = min(_FIRST_WAIT_SECONDS * 2 ** min(state.attempt_number, 16), _LONGEST_WAIT_SECONDS)
-            return min(max(random.uniform(ceiling / 2, ceiling), error.retry_after), left)
+    def backoff(self, service: str, can_split: bool = False) -> Backoff:
+        return Backoff(service, self._seconds, self._meter, can_split)
 
-        return Retrying(retry=retry_if_exception_type(TransientError), wait=wait, sleep=self._sleep)(attempt)
-
-    def _sleep(self, seconds: float) -> None:
+    def sleep(self, seconds: float) -> None:
         if self.abandoned.wait(seconds):
             raise PlatformError("The load was stopped.")

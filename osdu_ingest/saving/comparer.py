@@ -4,85 +4,68 @@ import re
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 from itertools import islice
+from typing import NamedTuple
 
 import msgspec
 
 from osdu_ingest.content import differences
 from osdu_ingest.ids import split_reference
-from osdu_ingest.jsontext import decode, encode
+from osdu_ingest.jsontext import decode
 from osdu_ingest.load import Load
 from osdu_ingest.platform.storage import Holdings, Storage, StoredRecord
-from osdu_ingest.references import Record, parent_references, with_parent_versions
-from osdu_ingest.work import RecordTexts, Sharer
+from osdu_ingest.references import Record, parent_references
+from osdu_ingest.work import RecordTexts
 
 _MOST_PATHS = 20
 _STRING_OR_LONG_INTEGER = re.compile(rb'"(?:[^"\\]++|\\.)*+"|[:,\[](-?\d{19,}+)(?![.eE])')
 _DIGITS_TO_ZERO = bytes.maketrans(b"123456789", b"0" * 9)
-_NOT_YET_STORED = 0  # a version that Storage never gives
+
+
+class StoredCopy(NamedTuple):
+    """What Storage holds of a record, and the paths at which writing ours would change it."""
+
+    version: int
+    owners: tuple[str, ...]
+    changes: list[str]
 
 
 @dataclass
 class Comparison:
     """Records in neither collection are not on the platform."""
 
-    changes: dict[int, list[str]] = field(default_factory=dict)  # empty for a record that is the same
+    stored: dict[int, StoredCopy] = field(default_factory=dict)
     hidden: list[int] = field(default_factory=list)
 
 
 class Comparer:
-    """Shared by all threads, each working on records of its own."""
+    """Reads and compares on worker threads. It keeps no state, and hands back what it finds."""
 
     def __init__(self, load: Load, texts: RecordTexts, storage: Storage) -> None:
         self._entries, self._texts, self._storage = load.entries, texts, storage
-        self._versions = load.state.parent_versions
-        self._parent_ids = {parent for entry in load.entries for parent in entry.open_parents}
         self._most_paths = _MOST_PATHS if load.state.dry_run else 1
-        self._share = Sharer()
-        self.stored_owners: dict[int, tuple[str, ...]] = {}  # of each record that was stored before this run
 
-    def compare_first(self, indexes: list[int]) -> Comparison:
-        holdings = self._read(indexes)
+    def compare_as_read(self, indexes: list[int]) -> Comparison:
+        """A child counts as changed, because its text is not final until its parents are written."""
+        entries = self._entries
+        holdings = self._storage.read([entries[index].id for index in indexes])
+        final = [i for i in indexes if entries[i].id in holdings.records and not entries[i].open_parents]
+        return self._comparison(indexes, holdings, self._texts.many(final))
+
+    def compare(self, texts: Mapping[int, bytes]) -> Comparison:
+        return self._comparison(list(texts), self._storage.read([self._entries[index].id for index in texts]), texts)
+
+    def _comparison(self, indexes: list[int], holdings: Holdings, texts: Mapping[int, bytes]) -> Comparison:
+        changes, comparison = self._changes_by_record(holdings, texts), Comparison()
         for index in indexes:
             if stored := holdings.records.get(self._entries[index].id):
-                self.stored_owners[index] = self._share[tuple(sorted((stored.acl or {}).get("owners") or ()))]
-        # A child's text is not final until its parents are written.
-        held = [index for index in indexes if index in self.stored_owners]
-        comparison = self._compare(holdings, self._texts.many([i for i in held if not self._entries[i].open_parents]))
-        comparison.changes |= {index: ["/ancestry/parents"] for index in held if self._entries[index].open_parents}
-        comparison.hidden = [index for index in indexes if self._entries[index].id in holdings.hidden]
+                owners = tuple(sorted((stored.acl or {}).get("owners") or ()))
+                comparison.stored[index] = StoredCopy(stored.version, owners, changes.get(index, ["/ancestry/parents"]))
+            elif self._entries[index].id in holdings.hidden:
+                comparison.hidden.append(index)
         return comparison
 
-    def compare(self, texts: Mapping[int, bytes]) -> dict[int, list[str]]:
-        """The changes that writing each text would make, for those records that are stored."""
-        return self._compare(self._read(list(texts)), texts).changes
-
-    def final_texts(self, indexes: list[int]) -> dict[int, bytes]:
-        """The records as they are to be stored. Their parents must have been written."""
-        texts = self._texts.many(indexes)
-        children = [index for index in indexes if self._entries[index].open_parents]
-        parent_ids = {parent for child in children for parent in self._entries[child].open_parents}
-        if unknown := [parent for parent in parent_ids if parent not in self._versions]:
-            self._note_stored(self._storage.read(unknown, with_data=False))
-        for child in children:
-            record = with_parent_versions(decode(texts[child]), lambda i: self._versions.get(i, _NOT_YET_STORED))
-            texts[child] = encode(record)
-        return texts
-
-    def note_versions(self, versions: Mapping[str, int]) -> None:
-        if self._parent_ids:
-            self._versions.update({parent: versions[parent] for parent in versions if parent in self._parent_ids})
-
-    def _read(self, indexes: list[int]) -> Holdings:
-        holdings = self._storage.read([self._entries[index].id for index in indexes])
-        self._note_stored(holdings)
-        return holdings
-
-    def _note_stored(self, holdings: Holdings) -> None:
-        self.note_versions({record.id: record.version for record in holdings.records.values()})
-
-    def _compare(self, holdings: Holdings, texts: Mapping[int, bytes]) -> Comparison:
-        comparison = Comparison()
-        heirs = {}
+    def _changes_by_record(self, holdings: Holdings, texts: Mapping[int, bytes]) -> dict[int, list[str]]:
+        changes, heirs = {}, {}
         for index, text in texts.items():
             record_id = self._entries[index].id
             if record_id not in holdings.records:
@@ -90,16 +73,16 @@ class Comparer:
             if _has_integer_beyond_64_bits(text):
                 self._storage.fetch_into(holdings, record_id)  # a batch read rounds it
             record = decode(text)
-            changes = comparison.changes[index] = self._changes(record, holdings.records[record_id])
-            if changes and "ancestry" in record:
+            changes[index] = self._changes(record, holdings.records[record_id])
+            if changes[index] and "ancestry" in record:
                 heirs[index] = record
         if heirs:
             parent_ids = {index: [split_reference(p)[0] for p in parent_references(heirs[index])] for index in heirs}
             parents = self._storage.read(sorted(set().union(*parent_ids.values())), with_data=False).records
             for index, record in heirs.items():
                 heir = _inheriting(record, [parents[parent] for parent in parent_ids[index] if parent in parents])
-                comparison.changes[index] = self._changes(heir, holdings.records[self._entries[index].id])
-        return comparison
+                changes[index] = self._changes(heir, holdings.records[self._entries[index].id])
+        return changes
 
     def _changes(self, record: Record, stored: StoredRecord) -> list[str]:
         return list(islice(differences(record, msgspec.structs.asdict(stored)), self._most_paths))

@@ -62,7 +62,9 @@ def traits_of(record: Record, stored_owners: tuple[str, ...] | None) -> set[Trai
     return {(sort, value) for sort in values for value in values[sort]}
 
 
-class Lessons:
+class KnownRefusals:
+    """The traits that Storage has refused, and those that it has accepted."""
+
     def __init__(self) -> None:
         self.banned: dict[Trait, Finding] = {}
         self._cleared: set[Trait] = set()

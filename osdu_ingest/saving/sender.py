@@ -4,7 +4,7 @@ import time
 from collections.abc import Mapping
 
 from osdu_ingest.errors import Refusal, TransientError
-from osdu_ingest.load import Load
+from osdu_ingest.event_loop import in_worker
 from osdu_ingest.platform.services import Platform
 from osdu_ingest.saving.comparer import Comparer
 from osdu_ingest.saving.outcomes import Outcomes
@@ -13,49 +13,46 @@ _VERSION_IN_DRY_RUN = 1
 
 
 class Sender:
-    """Shared by all threads, each working on records of its own. Records come as their texts by index."""
+    """Gets one request stored. Records come as their texts by index."""
 
-    def __init__(self, load: Load, platform: Platform, comparer: Comparer, outcomes: Outcomes) -> None:
-        self._load, self._platform, self._comparer, self._outcomes = load, platform, comparer, outcomes
-        self._uncertain: set[int] = set()  # sent in a write that may have been applied
+    def __init__(self, platform: Platform, comparer: Comparer, outcomes: Outcomes) -> None:
+        self._platform, self._comparer, self._outcomes = platform, comparer, outcomes
         self.last_success = 0.0  # on the monotonic clock
         self.most_bytes_accepted = 0
 
-    def send(self, texts: Mapping[int, bytes], can_split: bool) -> None:
-        """Store the records in one request. Raises Refusal, and what `Retries.run` does."""
-
-        def attempt() -> None:
-            self.settle(texts)
-            if batch := self._outcomes.still_open(list(texts)):
-                try:
-                    self._write(batch, [texts[index] for index in batch])
-                except (TransientError, Refusal) as error:
-                    if _may_have_been_applied(error):
-                        self._uncertain.update(batch)
+    async def send(self, texts: Mapping[int, bytes], can_split: bool) -> None:
+        """Raises Refusal, and what `Backoff.after` does."""
+        retries = self._platform.client.retries
+        backoff = retries.backoff("storage", can_split)
+        while batch := {index: texts[index] for index in self._outcomes.still_open(list(texts))}:
+            try:
+                await self._write(batch)
+            except (TransientError, Refusal) as error:
+                if _may_have_been_applied(error):
+                    await self._read_back(batch)
+                if isinstance(error, Refusal):
                     raise
+                if self._outcomes.pending(batch):
+                    await in_worker(retries.sleep, backoff.after(error))
 
-        self._platform.client.retries.run("storage", attempt, can_split)
-
-    def settle(self, texts: Mapping[int, bytes]) -> None:
-        """Read back rather than resend, so that a lost reply costs no second version."""
-        if unsure := {index: texts[index] for index in texts if index in self._uncertain}:
-            changes = self._comparer.compare(unsure)
-            if stored := [index for index in changes if not changes[index]]:
-                self._note_stored(stored)
-            self._uncertain.difference_update(unsure)
-
-    def _write(self, batch: list[int], texts: list[bytes]) -> None:
-        ids = [self._load.entries[index].id for index in batch]
-        if self._load.state.dry_run:
+    async def _write(self, texts: Mapping[int, bytes]) -> None:
+        """The one point that every write passes, before and after it is sent."""
+        ids = [self._outcomes.entries[index].id for index in texts]
+        if self._outcomes.dry_run:
             versions = dict.fromkeys(ids, _VERSION_IN_DRY_RUN)
         else:
-            versions = self._platform.storage.attempt_write(ids, texts)
-        self._comparer.note_versions(versions)
-        self._note_stored(batch)
-        self.most_bytes_accepted = max(self.most_bytes_accepted, sum(map(len, texts)))
+            versions = await in_worker(self._platform.storage.attempt_write, ids, list(texts.values()))
+        self._note_stored({index: versions[record_id] for index, record_id in zip(texts, ids, strict=True)})
+        self.most_bytes_accepted = max(self.most_bytes_accepted, sum(map(len, texts.values())))
 
-    def _note_stored(self, batch: list[int]) -> None:
-        self._outcomes.written(batch)
+    async def _read_back(self, texts: Mapping[int, bytes]) -> None:
+        """Read rather than resend, so that a lost reply costs no second version."""
+        stored = (await in_worker(self._comparer.compare, texts)).stored
+        if landed := {index: copy.version for index, copy in stored.items() if not copy.changes}:
+            self._note_stored(landed)
+
+    def _note_stored(self, versions: Mapping[int, int]) -> None:
+        self._outcomes.written(versions)
         self.last_success = time.monotonic()
 
 

@@ -6,7 +6,7 @@ from osdu_ingest.errors import IngestError, UsageError
 from osdu_ingest.load import Load
 from osdu_ingest.meter import Meter, Step
 from osdu_ingest.platform.services import Platform
-from osdu_ingest.saving.dispatcher import Dispatcher
+from osdu_ingest.saving.saver import Saver
 from osdu_ingest.work import RecordTexts, WorkFolder
 
 
@@ -27,8 +27,8 @@ def save(
     with RecordTexts(work, load) as texts:
         try:
             with meter.step(Step.COMPARE):
-                dispatcher = Dispatcher(load, texts, platform, meter, stored_later)
-            dispatcher.run()
+                saver = Saver(load, texts, platform, meter, stored_later)
+            saver.run()
         except IngestError as error:  # even a wrong setting, which shows only now, may come after some writes
             load.state.outage = str(error)
         finally:
