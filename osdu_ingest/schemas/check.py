@@ -4,7 +4,8 @@ import json
 from collections.abc import Callable
 from functools import cached_property
 from itertools import islice
-from typing import TYPE_CHECKING, Any
+from types import SimpleNamespace
+from typing import TYPE_CHECKING, Any, cast
 
 import fastjsonschema
 
@@ -12,7 +13,7 @@ from osdu_ingest.findings import Finding
 from osdu_ingest.jsontext import encode
 from osdu_ingest.limits import MAX_FINDINGS_PER_RECORD
 from osdu_ingest.schemas.formats import FORMATS
-from osdu_ingest.schemas.patterns import Patterns, in_python, is_id_pattern
+from osdu_ingest.schemas.patterns import Patterns
 from osdu_ingest.schemas.rules import Rules
 
 if TYPE_CHECKING:
@@ -75,24 +76,26 @@ def _accept_nothing(_: Any) -> object:
 def _compile(schema: dict[str, Any], patterns: Patterns) -> Accept | None:
     formats: dict[str, Any] = dict(FORMATS)
 
-    def with_our_patterns(rules: dict[str, Any]) -> dict[str, Any]:
-        # A format is the one way to make fastjsonschema use another engine than Python's.
+    def with_pattern_as_format(rules: dict[str, Any]) -> dict[str, Any]:
+        # A format is the public way to make fastjsonschema use another engine than Python's.
         if isinstance(rules.get("pattern"), str):
             name = f"pattern{len(formats)}"
             formats[name] = patterns[rules.pop("pattern")]
             if "format" in rules:
                 rules.setdefault("allOf", []).append({"format": name})
             rules.setdefault("format", name)
-        # The keys of patternProperties are the only ones that can look like this.
-        return {in_python(key).pattern if is_id_pattern(key) else key: rule for key, rule in rules.items()}
+        return rules
 
     text = encode(schema)
-    definition = json.loads(text, object_hook=with_our_patterns)
+    definition = json.loads(text, object_hook=with_pattern_as_format)
     definition |= {"$schema": "http://json-schema.org/draft-07/schema#"}
     try:
-        accept: Accept = fastjsonschema.compile(
+        accept: Any = fastjsonschema.compile(
             definition, formats=formats, use_default=False, detailed_exceptions=b'"const"' in text
         )
+        # The keys of patternProperties have no such way. They are all that is left in this table.
+        table = accept.func.__globals__["REGEX_PATTERNS"]
+        table.update({pattern: SimpleNamespace(search=patterns[pattern]) for pattern in table})
     except Exception:  # it fails on some valid schemas, such as those too deep for Python's compiler
         return None
-    return accept
+    return cast(Accept, accept)

@@ -44,12 +44,8 @@ class Patterns(dict[str, Search]):
     """The searches of one load, by their pattern. Raises UnusableSchema for what is no pattern."""
 
     def __missing__(self, pattern: str) -> Search:
-        search: Search | None = in_python(pattern).search if is_id_pattern(pattern) else _in_re2(pattern)
+        search: Search | None = in_python(pattern).search if _ID_PATTERN.fullmatch(pattern) else _in_re2(pattern)
         return self.setdefault(pattern, search or _TimedSearch(pattern))
-
-
-def is_id_pattern(pattern: str) -> bool:
-    return _ID_PATTERN.fullmatch(pattern) is not None
 
 
 @lru_cache(maxsize=4096)

@@ -14,7 +14,7 @@ from urllib.parse import unquote
 from osdu_ingest.errors import UnusableSchema
 from osdu_ingest.jsontext import excerpt
 from osdu_ingest.schemas.formats import FORMATS
-from osdu_ingest.schemas.patterns import in_python, is_id_pattern
+from osdu_ingest.schemas.patterns import in_python
 
 _ONE_SCHEMA = frozenset(
     {"additionalItems", "additionalProperties", "contains", "else", "if", "not", "propertyNames", "then"}
@@ -137,8 +137,6 @@ class Reducer:
         if keyword in _ONE_SCHEMA or keyword == "items":
             return self._reduce(value, home)
         if keyword == "patternProperties":
-            if not all(map(is_id_pattern, value)):
-                self._compilable = False  # fastjsonschema would give them to Python's engine
             return {pattern: self._reduce(member, home) for pattern, member in value.items()}
         if keyword in ("properties", "required") and not all(map(_SAFE_NAME.fullmatch, value)):
             self._compilable = False

@@ -12,6 +12,7 @@ from osdu_ingest.schemas.check import SharedChecks
 from osdu_ingest.schemas.folder import SchemaFolder
 from osdu_ingest.schemas.formats import EXAMPLES, FORMATS
 from osdu_ingest.schemas.patterns import Patterns
+from osdu_ingest.schemas.rules import Placed, Reducer
 from osdu_ingest.schemas.validator import Validator
 
 KINDS_PER_SEED = 40
@@ -147,6 +148,12 @@ def test_each_official_pattern_gives_the_verdicts_of_pythons_engine(osdu_data):
         for text in [generate({"type": "string", "pattern": pattern}, {}, None), *others]:
             for variant in text, f"{text}\n", f"{text}:", f"ø{text}", f"{text}\u0663", text[:-1], text.upper():
                 assert bool(ours[pattern](variant)) == bool(plain.search(variant)), (pattern, variant)
+
+
+def test_pattern_properties_are_compiled():
+    schema = {"patternProperties": {"^a$": {}}, "additionalProperties": False}
+    check = SharedChecks().of(Reducer(schema).rules([Placed(schema)]))
+    assert [accepts(check, {key: 1}) for key in ("a", "a\n")] == [True, False]
 
 
 def accepts(check, value):
