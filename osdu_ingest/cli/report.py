@@ -17,7 +17,7 @@ def report(file: str, form: str | None, output: str | None) -> None:
     """Render a saved JSON report as text, a page or a table."""
     from osdu_ingest.locations import locate
     from osdu_ingest.outputs import check_outputs
-    from osdu_ingest.report.files import render, write_report
+    from osdu_ingest.report.files import render_in_pieces, write_report
     from osdu_ingest.report.model import Report
 
     check_outputs([output], [locate(file)])
@@ -26,4 +26,4 @@ def report(file: str, form: str | None, output: str | None) -> None:
         write_report(saved, locate(output), form)
     else:
         with suppress(BrokenPipeError):  # a reader such as head has seen enough
-            click.echo(render(saved, form or "text"), nl=False)
+            click.get_binary_stream("stdout").writelines(render_in_pieces(saved, form or "text"))

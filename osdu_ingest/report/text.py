@@ -4,7 +4,7 @@ from collections.abc import Iterator, Sequence
 
 from click import style, unstyle
 
-from osdu_ingest.report.model import Cause, Report, Timing, WarningCause
+from osdu_ingest.report.model import Cause, RejectedFile, Report, Timing, WarningCause
 from osdu_ingest.report.words import headline, status
 from osdu_ingest.wording import counted, printable
 
@@ -19,10 +19,7 @@ def render_text(report: Report, colour: bool = False, timing_in_full: bool = Fal
     sections = [
         [style(headline(report), fg=_COLOURS[report.exit_code], bold=True), *_unfinished(report)],
         _section("Why records were rejected", [printable(cause.title) for cause in report.causes], _CAUSES_LISTED),
-        _section(
-            "Rejected files",
-            [printable(f"{file.source}: {file.findings[0].message}") for file in report.rejected_files],
-        ),
+        _section("Rejected files", [_rejected_file(file) for file in report.rejected_files]),
         *(list(_explanation(cause)) for cause in report.causes[:_CAUSES_EXPLAINED]),
         _section("Warnings", [_warning(warning) for warning in report.warnings], _WARNINGS_LISTED),
         _section(
@@ -36,6 +33,11 @@ def render_text(report: Report, colour: bool = False, timing_in_full: bool = Fal
     ]
     text = "\n\n".join("\n".join(lines) for lines in sections if lines)
     return text if colour else unstyle(text)
+
+
+def _rejected_file(file: RejectedFile) -> str:
+    finding = file.findings[0]
+    return printable(f"{file.source}: {finding.message} {finding.hint or ''}".rstrip())
 
 
 def _unfinished(report: Report) -> Iterator[str]:

@@ -27,6 +27,7 @@ _RE2_SPELLINGS_IN_CLASS = {"[": r"\[", r"\s": r"\v\s"}
 _WORD, _KEY = re.escape(r"[\w\-\.]+"), re.escape(r"[\w\-\.\:\%]+")
 _TYPE = rf"(?:[\w-]|\\[-.])*+(?:{_WORD})?"
 _ID_PATTERN = re.compile(rf"\^{_WORD}:(?:{_TYPE}|\({_TYPE}(?:\|{_TYPE})*\)):{_KEY}(?::\[0-9\][*+])?\$")
+_OSDU_GROUP_ENDING = r"@(?:[a-zA-Z0-9-]+\.)+[a-zA-Z]{2,7}$"
 
 _SECONDS_PER_MATCH = 0.0005
 _SECONDS_PER_CHARACTER = 0.000001
@@ -44,6 +45,9 @@ class Patterns(dict[str, Search]):
     """The searches of one load, by their pattern. Raises UnusableSchema for what is no pattern."""
 
     def __missing__(self, pattern: str) -> Search:
+        if pattern.endswith(_OSDU_GROUP_ENDING):
+            # OSDU's ACL schema still allows 7 letters after the last dot. Storage, which decides, now allows more.
+            return self.setdefault(pattern, self[pattern.removesuffix("7}$") + "}$"])
         search: Search | None = in_python(pattern).search if _ID_PATTERN.fullmatch(pattern) else _in_re2(pattern)
         return self.setdefault(pattern, search or _TimedSearch(pattern))
 
