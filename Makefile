@@ -20,6 +20,7 @@ lint: .venv/$(READY)
 	.venv/bin/ruff check
 	.venv/bin/ruff format --check
 	.venv/bin/mypy
+	.venv/bin/lint-imports --no-cache
 
 schemas: .venv/$(READY)
 	.venv/bin/python schemas/generate.py

@@ -6,7 +6,7 @@ from pathlib import Path
 import click
 
 from benchmarks.suite import Suite, print_table
-from tests.support import unpack_osdu_data
+from harness.public_data import unpack_osdu_data
 
 SECTIONS = ("targets", "shapes", "validation", "baseline", "slots", "scale", "growth", "library", "dag")
 

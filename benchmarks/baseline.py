@@ -14,8 +14,8 @@ import jsonschema
 import requests
 
 from benchmarks.workloads import Workload
-from osdu_ingest.references import Record, find_references
-from tests.support import REFERENCE_VALUE_VARIABLES as VARIABLES
+from harness.public_data import REFERENCE_VALUE_VARIABLES as VARIABLES
+from osdu_ingest.records.references import Record, find_references
 
 
 @dataclass

@@ -6,7 +6,7 @@ from collections.abc import Iterable
 from pathlib import Path
 
 from benchmarks.workloads import Workload
-from osdu_ingest.references import Record
+from osdu_ingest.records.references import Record
 from osdu_ingest.testing import record, well
 
 

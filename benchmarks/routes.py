@@ -18,10 +18,10 @@ import psutil
 
 from benchmarks.stand_in import StandIn
 from benchmarks.workloads import Workload
+from harness.command import COMMAND
+from harness.deployment import Deployment, free_port
+from harness.public_data import REFERENCE_VALUE_VARIABLES as VARIABLES
 from osdu_ingest import Report
-from tests.airflow.deployment import Deployment, free_port
-from tests.support import COMMAND
-from tests.support import REFERENCE_VALUE_VARIABLES as VARIABLES
 
 VARIABLE_OPTIONS = [f"--var={name}={value}" for name, value in VARIABLES.items()]
 

@@ -12,9 +12,10 @@ from benchmarks.growth import GrowthInputs
 from benchmarks.routes import Cli, Dag, Library, Result, dag_route, measure
 from benchmarks.stand_in import LATENCY, floor_seconds, stand_in
 from benchmarks.workloads import MAIN_RECORDS, Generator, Workload
-from osdu_ingest.meter import Step
+from harness.command import COMMAND
+from harness.public_data import SAMPLE_SCHEMAS
 from osdu_ingest.schemas.folder import SchemaFolder
-from tests.support import COMMAND, SAMPLE_SCHEMAS
+from osdu_ingest.state.meter import Step
 
 MAIN, AGAIN, SMALL = "42,917 LogCurveType records", "The same again", "800 of them"
 PRODUCTS, VALUES, ONE = "1,000 work products", "Reference values", "One record"

@@ -9,7 +9,7 @@ from itertools import pairwise
 from pathlib import Path
 from typing import Any
 
-from osdu_ingest.references import Record
+from osdu_ingest.records.references import Record
 from osdu_ingest.schemas.folder import SchemaFolder
 from osdu_ingest.testing import manifest, record, reference
 

@@ -4,10 +4,11 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
-    from osdu_ingest.api import OutputError, ingest, pull_schemas, validate, verify
+    from osdu_ingest.api import ingest, pull_schemas, validate, verify
     from osdu_ingest.errors import IngestError, PlatformError, UsageError
     from osdu_ingest.report.model import Report
     from osdu_ingest.settings import AuthSettings, LoadOptions, PlatformSettings
+    from osdu_ingest.stages.local_run import OutputError
 
 __all__ = [
     "AuthSettings",
@@ -28,7 +29,7 @@ __all__ = [
 def __getattr__(name: str) -> Any:
     # Imported on first use, so that `--help` and the parsing of DAG files stay quick.
     if name in __all__:
-        for module in ("errors", "settings", "api"):
+        for module in ("errors", "settings", "stages.local_run", "api"):
             if found := getattr(import_module(f"{__name__}.{module}"), name, None):
                 return found
     raise AttributeError(f"module {__name__!r} has no attribute {name!r}")

@@ -12,6 +12,13 @@ class UsageError(IngestError):
 class InvalidSettings(UsageError, ValueError):
     """A setting or an option has a value that it cannot have."""
 
+    def __init__(self, faults: list[tuple[tuple[int | str, ...], str]]) -> None:
+        super().__init__(faults)
+        self.faults = faults  # each with the steps that lead to its setting
+
+    def __str__(self) -> str:
+        return "\n".join(f"{'.'.join(map(str, steps)) or 'settings'}: {text}" for steps, text in self.faults)
+
 
 class PlatformError(IngestError):
     """The platform was unavailable or refused the credentials. Running again finishes the load."""

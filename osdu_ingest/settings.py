@@ -17,7 +17,8 @@ from pydantic import (
 )
 
 from osdu_ingest.errors import InvalidSettings, UsageError
-from osdu_ingest.ids import PARTITION
+from osdu_ingest.records.ids import PARTITION
+from osdu_ingest.records.stamps import Stamp
 
 Service = Literal["storage", "search", "schema", "legal", "workflow", "dataset"]
 
@@ -68,6 +69,8 @@ HeaderText = Annotated[str, Field(pattern=r"^[!-~]([ -~]*[!-~])?$")]
 
 
 class Settings(BaseModel):
+    """Values that are checked once and never change."""
+
     model_config = ConfigDict(frozen=True, extra="forbid", hide_input_in_errors=True, defer_build=True)
 
     def __init__(self, /, **values: Any) -> None:
@@ -75,8 +78,13 @@ class Settings(BaseModel):
         try:
             super().__init__(**values)
         except ValidationError as error:
-            faults = (": ".join(filter(None, (".".join(map(str, f["loc"])), f["msg"]))) for f in error.errors())
-            raise InvalidSettings("\n".join(faults).replace("Value error, ", "")) from None
+            faults: list[tuple[tuple[int | str, ...], str]] = []
+            for fault in error.errors():
+                if isinstance(nested := fault.get("ctx", {}).get("error"), InvalidSettings):
+                    faults += [((*fault["loc"], *steps), text) for steps, text in nested.faults]
+                else:
+                    faults.append((fault["loc"], fault["msg"].removeprefix("Value error, ")))
+            raise InvalidSettings(faults) from None
 
     @classmethod
     def of(cls, /, **values: Any) -> Self:
@@ -106,6 +114,16 @@ class LoadOptions(Settings):
     strict: bool = Field(default=False, description="Rejects every record that would get a warning.")
     dry_run: bool = Field(default=False, description="Predicts the outcomes and writes nothing.")
 
+    @property
+    def stamps(self) -> list[Stamp]:
+        stamps = [
+            Stamp("--owner", "acl", "owners", self.owners),
+            Stamp("--viewer", "acl", "viewers", self.viewers),
+            Stamp("--legal-tag", "legal", "legaltags", self.legal_tags),
+            Stamp("--country", "legal", "otherRelevantDataCountries", self.countries),
+        ]
+        return [stamp for stamp in stamps if stamp.values]
+
 
 class AuthSettings(Settings):
     """One of: a static token, OAuth2 client credentials, or a cloud workload identity."""
@@ -131,6 +149,8 @@ class AuthSettings(Settings):
 
 
 class PlatformSettings(Settings):
+    """Where the platform is, how to sign in, and how hard to push it."""
+
     url: Url
     partition: Partition
     auth: AuthSettings

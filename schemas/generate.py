@@ -5,8 +5,8 @@ from pathlib import Path
 
 from pydantic import BaseModel
 
+from osdu_ingest.inputs.trigger import Trigger
 from osdu_ingest.report.model import Report
-from osdu_ingest.trigger import Trigger
 
 MODELS: dict[str, type[BaseModel]] = {"trigger": Trigger, "report": Report}
 

@@ -4,8 +4,10 @@ from pathlib import Path
 
 import pytest
 
-from tests.browser import browser  # noqa: F401
-from tests.support import unpack_osdu_data
+from harness.public_data import unpack_osdu_data
+from osdu_ingest.platform.retries import Retries
+from tests.support.browser import browser  # noqa: F401
+from tests.support.identity_provider import identity_provider
 
 
 def pytest_configure(config):
@@ -29,3 +31,16 @@ def osdu_data(tmp_path_factory):
 @pytest.fixture
 def sandbox(osdu_sandbox):
     return osdu_sandbox
+
+
+@pytest.fixture
+def instant_waits(monkeypatch):
+    """Waits count against a call's patience but take no time, however busy the machine is."""
+    sleep = Retries.sleep
+    monkeypatch.setattr(Retries, "sleep", lambda self, _: sleep(self, 0))
+
+
+@pytest.fixture
+def provider():
+    with identity_provider() as running:
+        yield running

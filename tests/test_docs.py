@@ -10,10 +10,11 @@ from pathlib import Path
 import click
 import pytest
 
+from harness.command import COMMAND
 from osdu_ingest.cli.main import cli
-from osdu_ingest.findings import ADVICE, Code
-from osdu_ingest.load import Outcome
-from tests.support import COMMAND, environment_for
+from osdu_ingest.records.findings import ADVICE, Code
+from osdu_ingest.state.load import Outcome
+from tests.support.loading import environment_for
 
 ROOT = Path(__file__).parent.parent
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
@@ -88,3 +89,8 @@ def test_links_lead_somewhere(path):
         if anchor:
             headings = re.findall(r"^#+ (.*)", target.read_text(), re.MULTILINE)
             assert anchor in [re.sub(r"[^\w -]", "", heading).lower().replace(" ", "-") for heading in headings]
+
+
+def test_the_architecture_lists_every_folder():
+    folders = [path.parent.relative_to(ROOT / "osdu_ingest") for path in ROOT.glob("osdu_ingest/*/**/__init__.py")]
+    assert [folder for folder in folders if f"`{folder}/`" not in page("architecture.md")] == []

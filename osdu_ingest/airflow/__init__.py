@@ -1,0 +1,1 @@
+"""The hook, the operators and the DAGs."""

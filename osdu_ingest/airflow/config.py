@@ -9,12 +9,14 @@ from airflow.providers.common.compat.sdk import conf
 from pydantic import Field
 
 from osdu_ingest.airflow.provider import OPTIONS, SECTION
-from osdu_ingest.locations import locate
-from osdu_ingest.runs import RunFolders
+from osdu_ingest.common.locations import locate
 from osdu_ingest.settings import Settings
+from osdu_ingest.state.run_folders import RunFolders
 
 
 class Config(Settings):
+    """The settings of one Airflow deployment."""
+
     work_folder: str
     keep_work_days: float = Field(gt=0)
     landing_root: str

@@ -1,32 +1,38 @@
 """Builds the three DAGs. Nothing here reads a Variable, a connection or a file."""
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from datetime import UTC, datetime, timedelta
 from typing import Any
 
 from airflow.providers.common.compat.sdk import DAG, Param, chain
 
-from osdu_ingest.airflow import form, operators
+from osdu_ingest.airflow import operators, trigger_fields
 from osdu_ingest.airflow.hook import OsduHook
 from osdu_ingest.airflow.links import TAG
-from osdu_ingest.airflow.operators.base import CHECK_TASK_ID, SAVE_TASK_ID, VALIDATE_TASK_ID, OsduOperator
 from osdu_ingest.airflow.operators.landing import BYTES_PER_SHARE, MAX_SHARES
+from osdu_ingest.airflow.operators.stages import LaterStageOperator
 from osdu_ingest.landing.periods import PERIODS, PeriodName
+from osdu_ingest.state.stages import Stage
 
 
 def ingest_dag(
     dag_id: str = "Osdu_ingest",
     *,
     by_reference: bool = False,
+    validate_operator: Callable[..., operators.OsduValidateOperator] | None = None,
     osdu_conn_id: str = OsduHook.default_conn_name,
     storage_pool: str | None = None,
     options: Mapping[str, Any] | None = None,
     **dag_arguments: Any,
 ) -> DAG:
-    """A DAG for the Workflow service to trigger. `options` are the trigger's defaults; other keywords go to `DAG`."""
+    """A DAG for the Workflow service to trigger. `options` are the trigger's defaults; other keywords go to `DAG`.
+
+    `validate_operator` is a subclass of OsduValidateOperator, or a partial of one, that reads from somewhere else.
+    """
     where = "a dataset" if by_reference else "the trigger"
-    inputs = form.reference_input() if by_reference else form.inline_input()
-    validate = operators.OsduValidateDatasetOperator if by_reference else operators.OsduValidateOperator
+    inputs = trigger_fields.reference_input() if by_reference else trigger_fields.inline_input()
+    usual = operators.OsduValidateDatasetOperator if by_reference else operators.OsduValidateOperator
+    validate = validate_operator or usual
     own = {
         "description": f"Loads the manifest in {where} into OSDU",
         "schedule": None,
@@ -35,8 +41,8 @@ def ingest_dag(
     with _dag(dag_id, osdu_conn_id, inputs, options, own | dag_arguments) as dag:
         chain(
             operators.OsduStartOperator(task_id="update_status_running_task"),
-            validate(task_id=VALIDATE_TASK_ID),
-            *_later_tasks(operators.OsduCheckReferencesOperator, operators.OsduSaveOperator, storage_pool),
+            validate(task_id=Stage.VALIDATE.task_id),
+            *_later_tasks(operators.OsduCheckReferencesOperator, operators.OsduSaveOperator, storage_pool=storage_pool),
         )
     return dag
 
@@ -62,7 +68,7 @@ def landing_dag(
         "max_active_runs": 1,
         "is_paused_upon_creation": True,
     }
-    with _dag(dag_id, osdu_conn_id, form.landing_input(), options, own | dag_arguments) as dag:
+    with _dag(dag_id, osdu_conn_id, trigger_fields.landing_input(), options, own | dag_arguments) as dag:
         plan = operators.OsduPlanLandingOperator(
             task_id="plan_landing_task",
             landing_root=landing_root,
@@ -70,10 +76,14 @@ def landing_dag(
             max_shares=max_shares,
             bytes_per_share=bytes_per_share,
         )
-        validate = operators.OsduValidateShareOperator.partial(task_id=VALIDATE_TASK_ID, landing_root=landing_root)
+        validate = operators.OsduValidateShareOperator.partial(
+            task_id=Stage.VALIDATE.task_id, landing_root=landing_root
+        )
         chain(
             validate.expand(share=plan.output),
-            *_later_tasks(operators.OsduCheckSharesOperator, operators.OsduSaveIntervalOperator, storage_pool),
+            *_later_tasks(
+                operators.OsduCheckSharesOperator, operators.OsduSaveIntervalOperator, storage_pool=storage_pool
+            ),
         )
     return dag
 
@@ -84,16 +94,13 @@ def _dag(
     task_defaults = {"osdu_conn_id": conn_id, "retries": 3, "retry_delay": timedelta(minutes=1)}
     merged = {
         "default_args": task_defaults | arguments.get("default_args", {}),
-        "params": inputs | form.option_params(options or {}) | arguments.get("params", {}),
+        "params": inputs | trigger_fields.option_params(options or {}) | arguments.get("params", {}),
         "tags": [TAG, *arguments.get("tags", ())],
     }
     return DAG(dag_id, **{"start_date": datetime(2020, 1, 1, tzinfo=UTC), "catchup": False, **arguments, **merged})
 
 
-def _later_tasks(check: type[OsduOperator], save: type[OsduOperator], storage_pool: str | None) -> list[Any]:
+def _later_tasks(*stages: type[LaterStageOperator], storage_pool: str | None) -> list[Any]:
     pool: dict[str, Any] = {"pool": storage_pool} if storage_pool else {}
-    return [
-        check(task_id=CHECK_TASK_ID, **pool),
-        save(task_id=SAVE_TASK_ID, **pool),
-        operators.OsduFinishOperator(task_id="update_status_finished_task"),
-    ]
+    tasks = [operator(task_id=operator.stage.task_id, **pool) for operator in stages]
+    return [*tasks, operators.OsduFinishOperator(task_id="update_status_finished_task")]

@@ -9,8 +9,8 @@ from osdu_ingest.errors import IngestError, UsageError
 from osdu_ingest.settings import AuthSettings, PlatformSettings
 
 if TYPE_CHECKING:
-    from osdu_ingest.meter import Meter
     from osdu_ingest.platform.services import Platform
+    from osdu_ingest.state.meter import Meter
 
 
 class OsduHook(BaseHook):
@@ -35,8 +35,8 @@ class OsduHook(BaseHook):
 
     def get_conn(self, meter: "Meter | None" = None, **overrides: Any) -> "Platform":
         """Use it in a `with` block. Airflow is told to mask each token and signed URL that it obtains."""
-        from osdu_ingest.meter import Meter
         from osdu_ingest.platform.services import Platform
+        from osdu_ingest.state.meter import Meter
 
         return Platform(self.settings(**overrides), meter or Meter(), on_secret=mask_secret)
 

@@ -6,7 +6,7 @@ from urllib.parse import quote, urlsplit
 from airflow.providers.common.compat.sdk import BaseOperatorLink
 
 from osdu_ingest.airflow.versions import base_url
-from osdu_ingest.runs import PAGE, REJECTED
+from osdu_ingest.state.run_folders import PAGE, REJECTED
 
 URL_PREFIX = "/osdu"
 TAG = "osdu-ingest"  # the report's tab shows on DAGs that have it
@@ -22,6 +22,8 @@ def prefix_path() -> str:
 
 
 class ReportLink(BaseOperatorLink):
+    """Opens the report's page."""
+
     name = "OSDU report"
     file_name = PAGE
 
@@ -30,5 +32,7 @@ class ReportLink(BaseOperatorLink):
 
 
 class RejectedLink(ReportLink):
+    """Downloads the rejected records."""
+
     name = "Rejected records"
     file_name = REJECTED

@@ -8,9 +8,9 @@ from typing import Any
 from osdu_ingest.airflow.config import Config
 from osdu_ingest.airflow.versions import TaskState, task_states
 from osdu_ingest.airflow.xcom import Lists, pull_share_count
-from osdu_ingest.runs import REPORT
-from osdu_ingest.trigger import Caller, Order, Trigger
-from osdu_ingest.work import WorkFolder
+from osdu_ingest.inputs.trigger import Caller, Order, Trigger
+from osdu_ingest.state.run_folders import REPORT
+from osdu_ingest.state.work_folder import WorkFolder
 
 
 class Run:

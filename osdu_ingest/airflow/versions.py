@@ -9,6 +9,8 @@ from airflow.providers.common.compat.version_compat import AIRFLOW_V_3_0_PLUS
 
 
 class TaskState(NamedTuple):
+    """The state of one task of the run, or of one of its mapped copies."""
+
     task_id: str
     map_index: int
     state: str | None

@@ -4,10 +4,10 @@ from collections.abc import Iterable, Mapping
 from itertools import chain, islice
 from typing import TYPE_CHECKING, Any, TypeVar
 
+from osdu_ingest.common.phrases import printable
 from osdu_ingest.errors import UsageError
-from osdu_ingest.findings import Finding
-from osdu_ingest.load import STORED, Load, State
-from osdu_ingest.wording import printable
+from osdu_ingest.records.findings import Finding
+from osdu_ingest.state.load import STORED, Load, State
 
 if TYPE_CHECKING:
     from osdu_ingest.landing.shares import Share
@@ -18,8 +18,10 @@ _PART = "osdu_part"
 _LONGEST_TEXT = 512
 
 
-def push_part(ti: Any, part: str | None, share: "Share | None") -> None:
-    ti.xcom_push(key=_PART, value={"part": part, **(share or {"plan": None, "index": 0, "count": 1})})
+def push_part(ti: Any, part: str | None, partition: str | None, share: "Share | None") -> None:
+    ti.xcom_push(
+        key=_PART, value={"part": part, "partition": partition, **(share or {"plan": None, "index": 0, "count": 1})}
+    )
 
 
 def pull_parts(ti: Any, validate_task_id: str) -> list[str] | None:
@@ -36,6 +38,11 @@ def pull_parts(ti: Any, validate_task_id: str) -> list[str] | None:
 def pull_share_count(ti: Any, validate_task_id: str) -> int | None:
     count: int | None = _by_share(ti, validate_task_id).get(0, {}).get("count")
     return count
+
+
+def pull_partition(ti: Any, validate_task_id: str) -> str | None:
+    partition: str | None = _by_share(ti, validate_task_id).get(0, {}).get("partition")
+    return partition
 
 
 def _by_share(ti: Any, validate_task_id: str) -> dict[int, Any]:

@@ -1,0 +1,1 @@
+"""The osdu-ingest command."""

@@ -8,7 +8,7 @@ import click
 
 from osdu_ingest.cli import options
 from osdu_ingest.cli.streams import say
-from osdu_ingest.wording import counted, printable
+from osdu_ingest.common.phrases import counted, printable
 
 if TYPE_CHECKING:
     from osdu_ingest.report.model import Report
@@ -56,7 +56,7 @@ def validate(sources: Sequence[str], **values: Any) -> int:
 def verify(sources: Sequence[str], **values: Any) -> int:
     """List each record that is missing from the platform or differs."""
     from osdu_ingest import api
-    from osdu_ingest.report.words import headline
+    from osdu_ingest.report.sentences import headline
 
     settings = options.take_platform_settings(values)
     report = _carry_out(api.verify, sources, values | {"settings": settings})
@@ -103,8 +103,8 @@ def pull(sources: Sequence[str], to: Path, **values: Any) -> int:
 
 
 def _carry_out(action: Callable[..., "Report"], sources: Sequence[str], values: dict[str, Any]) -> "Report":
-    from osdu_ingest.api import Interrupted, OutputError
     from osdu_ingest.cli.progress import progress_bars
+    from osdu_ingest.stages.local_run import Interrupted, OutputError
 
     load_options = options.take_load_options(values)
     try:

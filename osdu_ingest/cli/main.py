@@ -14,8 +14,8 @@ from osdu_ingest.cli.report import report
 from osdu_ingest.cli.sandbox import sandbox
 from osdu_ingest.cli.signals import interrupt_on_signals
 from osdu_ingest.cli.streams import flush_streams, prepare_streams, say
+from osdu_ingest.common.phrases import printable
 from osdu_ingest.errors import IngestError, UsageError
-from osdu_ingest.wording import printable
 
 _INTERRUPTED = 130
 

@@ -4,7 +4,7 @@ import sys
 from collections.abc import Iterator
 from contextlib import contextmanager
 
-from osdu_ingest.meter import ProgressListener
+from osdu_ingest.state.meter import ProgressListener
 
 
 @contextmanager

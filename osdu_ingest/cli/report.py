@@ -1,5 +1,6 @@
 """The command that renders a saved report."""
 
+import sys
 from contextlib import suppress
 
 import click
@@ -10,20 +11,23 @@ from osdu_ingest.cli.options import once
 @click.command()
 @click.argument("file")
 @click.option(
-    "--format", "form", type=click.Choice(["text", "html", "csv"]), help="Default: by the output's suffix, or text."
+    "--format",
+    "file_format",
+    type=click.Choice(["text", "html", "csv"]),
+    help="Default: by the output's suffix, or text.",
 )
 @once("--output", "-o", metavar="FILE", help="Write to this file, not to standard output.")
-def report(file: str, form: str | None, output: str | None) -> None:
+def report(file: str, file_format: str | None, output: str | None) -> None:
     """Render a saved JSON report as text, a page or a table."""
-    from osdu_ingest.locations import locate
-    from osdu_ingest.outputs import check_outputs
+    from osdu_ingest.common.locations import locate
     from osdu_ingest.report.files import render_in_pieces, write_report
     from osdu_ingest.report.model import Report
+    from osdu_ingest.report.outputs import check_outputs
 
     check_outputs([output], [locate(file)])
     saved = Report.read(locate(file))
     if output:
-        write_report(saved, locate(output), form)
+        write_report(saved, locate(output), file_format)
     else:
         with suppress(BrokenPipeError):  # a reader such as head has seen enough
-            click.get_binary_stream("stdout").writelines(render_in_pieces(saved, form or "text"))
+            sys.stdout.buffer.writelines(render_in_pieces(saved, file_format or "text"))

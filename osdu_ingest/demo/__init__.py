@@ -1,0 +1,1 @@
+"""A first run, on samples in a temporary Airflow."""

@@ -12,8 +12,8 @@ from typing import Any
 from osdu_ingest.errors import IngestError
 from osdu_ingest.report.model import Report
 from osdu_ingest.report.text import render_text
-from osdu_ingest.runs import REPORT
 from osdu_ingest.sandbox import Sandbox
+from osdu_ingest.state.run_folders import REPORT
 from osdu_ingest.testing.airflow_home import AIRFLOW, connection_to, isolated_environment
 
 _DAG_ID, _RUN_ID = "Osdu_ingest", "demo"
@@ -21,6 +21,8 @@ _LOG_LINES_SHOWN = 40
 
 
 class DemoFailed(IngestError):
+    """The demo did not end as it should. The message holds the end of Airflow's log."""
+
     def __init__(self, what: str, log: str) -> None:
         super().__init__("\n".join([f"{what} Airflow's log ends:", *log.splitlines()[-_LOG_LINES_SHOWN:]]))
 

@@ -1,0 +1,1 @@
+"""Loads of dated folders, one interval at a time."""

@@ -11,9 +11,9 @@ from typing import Literal
 
 import msgspec
 
+from osdu_ingest.common.json_text import encode
+from osdu_ingest.common.locations import entries_of, write_atomically
 from osdu_ingest.errors import UsageError
-from osdu_ingest.jsontext import encode
-from osdu_ingest.locations import entries_of, write_atomically
 
 _SUFFIX = "Z.json"
 

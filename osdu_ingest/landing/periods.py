@@ -5,13 +5,15 @@ from datetime import date, timedelta
 from pathlib import Path
 from typing import Literal, NamedTuple
 
+from osdu_ingest.common.locations import entries_of
 from osdu_ingest.errors import UsageError
-from osdu_ingest.locations import entries_of
 
 PeriodName = Literal["day", "week", "month", "quarter"]
 
 
 class Period(NamedTuple):
+    """When a period's run starts, and what its folder is called."""
+
     cron: str
     folder_name: Callable[[date], str]
 

@@ -8,10 +8,10 @@ from typing import TypedDict
 
 import msgspec
 
-from osdu_ingest.jsontext import encode
-from osdu_ingest.locations import write_atomically
-from osdu_ingest.reading.sources import ListedFile, Source
-from osdu_ingest.work import WorkFolder
+from osdu_ingest.common.json_text import encode
+from osdu_ingest.common.locations import write_atomically
+from osdu_ingest.inputs.sources import ListedFile, Source
+from osdu_ingest.state.work_folder import WorkFolder
 
 _COST_OF_OPENING = 64 * 1024  # in bytes that could be validated meanwhile
 

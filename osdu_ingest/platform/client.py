@@ -10,25 +10,29 @@ from functools import partial
 import requests
 
 from osdu_ingest.errors import PlatformError, Refusal, TransientError
-from osdu_ingest.meter import Call, Meter
+from osdu_ingest.platform.concurrency import ConcurrencyLimit
 from osdu_ingest.platform.credentials import Credentials
-from osdu_ingest.platform.gate import Gate
 from osdu_ingest.platform.retries import Retries
 from osdu_ingest.platform.transport import Reply, Transport, parse
 from osdu_ingest.settings import PlatformSettings, Service
+from osdu_ingest.state.meter import Call, Meter
 
 _FRESH_TOKENS_TRIED = 6
 
 
 @dataclass(frozen=True)
 class Operation:
+    """One kind of call to one service."""
+
     service: Service
     name: str
     method: str
-    gate: Gate | None = None
+    limit: ConcurrencyLimit | None = None
 
 
 class Client:
+    """Makes the calls of all services."""
+
     def __init__(self, settings: PlatformSettings, meter: Meter, on_secret: Callable[[str], None]) -> None:
         self.settings, self.meter, self.on_secret = settings, meter, on_secret
         self.retries = Retries(settings.retry_seconds, meter)
@@ -58,7 +62,7 @@ class Client:
 
     def attempt(self, operation: Operation, path: str, shape: type[Reply], body: bytes | None, records: int) -> Reply:
         """One try, apart from renewing a refused token."""
-        with operation.gate.slot() if operation.gate else nullcontext():
+        with operation.limit.slot() if operation.limit else nullcontext():
             for _ in range(_FRESH_TOKENS_TRIED):
                 if self.retries.abandoned.is_set():
                     raise PlatformError("The load was stopped.")

@@ -1,18 +1,17 @@
 """Manifests behind a URL or a dataset id. A URL's query may be a signature, so it is never shown."""
 
 from typing import Any
-from urllib.parse import urlencode, urlsplit
+from urllib.parse import urlencode
 
 import msgspec
 import requests
 
 from osdu_ingest.errors import Refusal
-from osdu_ingest.limits import join_within_limit
 from osdu_ingest.platform.client import Client, Operation
 from osdu_ingest.platform.redaction import redacted_logs
 from osdu_ingest.platform.retries import Retries
 from osdu_ingest.platform.transport import Transport, no_answer
-from osdu_ingest.reading.sources import Source
+from osdu_ingest.records.limits import join_within_limit
 
 _INSTRUCTIONS = Operation("dataset", "instructions", "GET")
 _CHUNK_BYTES = 2**20
@@ -26,14 +25,15 @@ class _Instructions(msgspec.Struct):
     datasets: list[_Delivery]
 
 
-def url_source(url: str, transport: Transport, retries: Retries) -> Source:
-    parts = urlsplit(url)
-    name = f"{parts.scheme}://{parts.netloc.rpartition('@')[2]}{parts.path}"
-    return Source(name, lambda: _download(url, transport, retries))
+class Datasets:
+    """The Dataset service."""
 
+    def __init__(self, client: Client) -> None:
+        self._client = client
 
-def dataset_source(dataset_id: str, client: Client) -> Source:
-    def read() -> bytes:
+    def download(self, dataset_id: str) -> bytes:
+        """Raises OSError if the dataset has no file."""
+        client = self._client
         try:
             reply = client.call(_INSTRUCTIONS, f"/retrievalInstructions?{urlencode({'id': dataset_id})}", _Instructions)
         except Refusal as refusal:
@@ -44,12 +44,10 @@ def dataset_source(dataset_id: str, client: Client) -> Source:
         if not isinstance(url, str):
             raise OSError("the Dataset service has no file for this id")
         client.on_secret(url)
-        return _download(url, client.transport, client.retries)
-
-    return Source(dataset_id, read)
+        return download(url, client.transport, client.retries)
 
 
-def _download(url: str, transport: Transport, retries: Retries) -> bytes:
+def download(url: str, transport: Transport, retries: Retries) -> bytes:
     who = "The file's server"
 
     def attempt() -> bytes:

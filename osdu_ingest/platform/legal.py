@@ -5,8 +5,8 @@ from collections.abc import Sequence
 
 import msgspec
 
+from osdu_ingest.common.json_text import encode
 from osdu_ingest.errors import Refusal
-from osdu_ingest.jsontext import encode
 from osdu_ingest.platform.client import Client, Operation
 
 log = logging.getLogger(__name__)
@@ -25,6 +25,8 @@ class _Reply(msgspec.Struct, rename="camel"):
 
 
 class Legal:
+    """Tells which legal tags are valid."""
+
     def __init__(self, client: Client) -> None:
         self._client = client
 

@@ -8,7 +8,7 @@ from collections.abc import Callable
 from typing import TypeVar
 
 from osdu_ingest.errors import PlatformError, TransientError
-from osdu_ingest.meter import Meter
+from osdu_ingest.state.meter import Meter
 
 log = logging.getLogger(__name__)
 

@@ -7,7 +7,7 @@ import msgspec
 
 from osdu_ingest.errors import Refusal, TransientError
 from osdu_ingest.platform.client import Client, Operation
-from osdu_ingest.platform.gate import Gate
+from osdu_ingest.platform.concurrency import ConcurrencyLimit
 from osdu_ingest.schemas.source import MAX_CONCURRENT_FETCHES, SchemaInfo
 
 
@@ -16,10 +16,12 @@ class _Listing(msgspec.Struct, rename="camel"):
 
 
 class SchemaService:
+    """Fetches schemas from the platform."""
+
     def __init__(self, client: Client) -> None:
         self._client = client
-        gate = Gate(MAX_CONCURRENT_FETCHES)
-        self._get, self._list = Operation("schema", "get", "GET", gate), Operation("schema", "list", "GET", gate)
+        limit = ConcurrencyLimit(MAX_CONCURRENT_FETCHES)
+        self._get, self._list = Operation("schema", "get", "GET", limit), Operation("schema", "list", "GET", limit)
         self._families: dict[str, list[str]] = {}
 
     def fetch(self, kind: str) -> dict[str, Any] | None:

@@ -4,10 +4,10 @@ from collections.abc import Sequence
 
 import msgspec
 
+from osdu_ingest.common.json_text import encode
 from osdu_ingest.errors import Refusal
-from osdu_ingest.jsontext import encode
 from osdu_ingest.platform.client import Client, Operation
-from osdu_ingest.platform.gate import Gate
+from osdu_ingest.platform.concurrency import ConcurrencyLimit
 from osdu_ingest.platform.retries import PersistentServerError
 
 MAX_IDS_PER_QUERY = 900  # of 1,024 clauses, less room for the service's own ACL filters
@@ -24,9 +24,11 @@ class _Reply(msgspec.Struct):
 
 
 class Search:
+    """Finds out which ids are indexed."""
+
     def __init__(self, client: Client) -> None:
         self._client = client
-        self._query = Operation("search", "query", "POST", Gate(client.settings.concurrency))
+        self._query = Operation("search", "query", "POST", ConcurrencyLimit(client.settings.concurrency))
 
     def latest_versions(self, ids: Sequence[str]) -> dict[str, int]:
         """The indexed version of those ids that Search finds. An id's form rules out anything to escape."""

@@ -3,16 +3,15 @@
 from collections.abc import Callable
 from typing import Self
 
-from osdu_ingest.meter import Meter
 from osdu_ingest.platform.client import Client
-from osdu_ingest.platform.downloads import dataset_source
+from osdu_ingest.platform.downloads import Datasets
 from osdu_ingest.platform.legal import Legal
 from osdu_ingest.platform.schema import SchemaService
 from osdu_ingest.platform.search import Search
 from osdu_ingest.platform.storage import Storage
 from osdu_ingest.platform.workflow import Workflow
-from osdu_ingest.reading.sources import Source
 from osdu_ingest.settings import PlatformSettings
+from osdu_ingest.state.meter import Meter
 
 
 class Platform:
@@ -30,6 +29,7 @@ class Platform:
         self.search = Search(self.client)
         self.storage = Storage(self.client)
         self.legal = Legal(self.client)
+        self.datasets = Datasets(self.client)
         self.workflow = Workflow(self.client)
 
     def __enter__(self) -> Self:
@@ -38,6 +38,3 @@ class Platform:
     def __exit__(self, *_: object) -> None:
         self.client.retries.abandoned.set()
         self.client.transport.close()
-
-    def dataset(self, dataset_id: str) -> Source:
-        return dataset_source(dataset_id, self.client)

@@ -8,15 +8,17 @@ from urllib.parse import quote
 
 import msgspec
 
+from osdu_ingest.common.json_text import encode
 from osdu_ingest.errors import Refusal, TransientError
-from osdu_ingest.jsontext import encode
 from osdu_ingest.platform.client import Client, Operation
-from osdu_ingest.platform.gate import Gate
+from osdu_ingest.platform.concurrency import ConcurrencyLimit
 
 MAX_IDS_PER_READ = 100
 
 
 class StoredRecord(msgspec.Struct, gc=False):
+    """A record as Storage returns it."""
+
     id: str
     version: int
     kind: str = ""
@@ -50,14 +52,16 @@ class _VersionsReply(msgspec.Struct):
 
 
 class Storage:
+    """Reads and writes records."""
+
     def __init__(self, client: Client) -> None:
         self._client = client
         self.readers = 2 * client.settings.concurrency
-        self.write_gate = Gate(client.settings.concurrency, opens_gradually=True)
-        read_gate = Gate(self.readers)
-        self._write = Operation("storage", "write", "PUT", self.write_gate)
-        self._read = Operation("storage", "read", "POST", read_gate)
-        self._get = Operation("storage", "get", "GET", read_gate)
+        self.write_limit = ConcurrencyLimit(client.settings.concurrency, opens_gradually=True)
+        read_limit = ConcurrencyLimit(self.readers)
+        self._write = Operation("storage", "write", "PUT", self.write_limit)
+        self._read = Operation("storage", "read", "POST", read_limit)
+        self._get = Operation("storage", "get", "GET", read_limit)
 
     def attempt_write(self, ids: Sequence[str], texts: Sequence[bytes]) -> dict[str, int]:
         """One try, as only the caller can tell what is left to write after a failure. Gives each id's new version."""
@@ -119,7 +123,7 @@ class Storage:
             self._read_into(holdings, ids[len(ids) // 2 :], with_data)
             return
         half_a_read = min((time.monotonic() - started) / 2, 1)
-        self.write_gate.opening_pause = min(self.write_gate.opening_pause or half_a_read, half_a_read)
+        self.write_limit.opening_pause = min(self.write_limit.opening_pause or half_a_read, half_a_read)
         found = {record.id: record for record in reply.records or ()}
         absent = set(reply.invalid_records or ())
         for record_id in ids:

@@ -19,6 +19,8 @@ _TRANSIENT_STATUSES = (408, 429)
 
 
 class Transport:
+    """A pool of HTTP connections."""
+
     def __init__(self, timeout_seconds: float, connections: int = 10) -> None:
         self._timeout = (min(_CONNECT_SECONDS, timeout_seconds), timeout_seconds)
         self._session = requests.Session()

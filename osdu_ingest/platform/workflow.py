@@ -6,8 +6,8 @@ from urllib.parse import quote
 
 import msgspec
 
+from osdu_ingest.common.json_text import encode
 from osdu_ingest.errors import Refusal, TransientError
-from osdu_ingest.jsontext import encode
 from osdu_ingest.platform.client import Client, Operation
 
 log = logging.getLogger(__name__)
@@ -23,6 +23,8 @@ class _Run(msgspec.Struct):
 
 
 class Workflow:
+    """Reports a run's status to the service that triggered it."""
+
     def __init__(self, client: Client) -> None:
         self._client = client
 

@@ -1,0 +1,1 @@
+"""What a load tells its user, in every format."""

@@ -2,8 +2,7 @@
 
 from datetime import UTC, datetime
 
-from osdu_ingest.findings import shortened
-from osdu_ingest.load import Load, Outcome
+from osdu_ingest.records.findings import shortened
 from osdu_ingest.report.causes import group_by_cause, group_warnings
 from osdu_ingest.report.model import (
     Change,
@@ -14,9 +13,9 @@ from osdu_ingest.report.model import (
     RejectedFile,
     RejectedRecord,
     Report,
-    Status,
 )
 from osdu_ingest.report.timing import summarise_timing
+from osdu_ingest.state.load import Load, Outcome
 
 
 def build_report(load: Load, mode: Mode | None = None) -> Report:
@@ -27,7 +26,7 @@ def build_report(load: Load, mode: Mode | None = None) -> Report:
         if outcome is not Outcome.REJECTED:
             ids.setdefault(outcome, []).append(entry.id)
     report = Report(
-        status=_status(load),
+        status=load.status(),
         counts=load.counts(),
         mode=mode or ("dry-run" if state.dry_run else "load"),
         partition=state.partition,
@@ -71,14 +70,3 @@ def build_report(load: Load, mode: Mode | None = None) -> Report:
     # Set afterwards, since validating would copy what may be a million ids.
     report.ids = {str(outcome): its_ids for outcome, its_ids in ids.items()}
     return report
-
-
-def _status(load: Load) -> Status:
-    state = load.state
-    if state.outage or Outcome.PENDING in state.outcomes:
-        return "unfinished"
-    if not state.files_read:
-        return "no-input"
-    if Outcome.MISSING in state.outcomes or Outcome.DIFFERENT in state.outcomes:
-        return "differences"
-    return "rejections" if state.findings or any(note.finding for note in state.files) else "complete"

@@ -5,11 +5,11 @@ from dataclasses import dataclass, field
 from functools import cache
 from typing import Any
 
-from osdu_ingest.findings import ADVICE, Code, Finding, shortened
-from osdu_ingest.ids import type_name
-from osdu_ingest.load import Load, Outcome
+from osdu_ingest.common.phrases import counted
+from osdu_ingest.records.findings import ADVICE, Code, Finding, shortened
+from osdu_ingest.records.ids import type_name
 from osdu_ingest.report.model import Cause, Example, WarningCause
-from osdu_ingest.wording import counted
+from osdu_ingest.state.load import Load, Outcome
 
 _EXAMPLES = 3
 

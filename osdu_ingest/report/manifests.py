@@ -8,13 +8,13 @@ from pathlib import Path
 
 import msgspec
 
-from osdu_ingest.jsontext import decode, encode
-from osdu_ingest.load import Load, Outcome
-from osdu_ingest.locations import write_atomically
-from osdu_ingest.references import with_parent_versions
+from osdu_ingest.common.json_text import decode, encode
+from osdu_ingest.common.locations import write_atomically
+from osdu_ingest.records.references import with_parent_versions
+from osdu_ingest.records.sections import manifest_holding, manifest_of
 from osdu_ingest.report.pieces import JsonPieces
-from osdu_ingest.sections import manifest_holding, manifest_of
-from osdu_ingest.work import RecordTexts, WorkFolder
+from osdu_ingest.state.load import Load, Outcome
+from osdu_ingest.state.work_folder import RecordTexts, WorkFolder
 
 
 def write_rejected(work: WorkFolder, load: Load, path: Path) -> None:

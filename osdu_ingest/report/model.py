@@ -10,12 +10,12 @@ from typing import Annotated, Literal, Self
 import pydantic_core
 from pydantic import BaseModel, ConfigDict, Field, ValidationError
 
+from osdu_ingest.common.json_text import to_utf8
 from osdu_ingest.errors import UsageError
-from osdu_ingest.findings import Code, Finding
-from osdu_ingest.jsontext import to_utf8
+from osdu_ingest.records.findings import Code, Finding
 from osdu_ingest.report.pieces import JsonPieces
+from osdu_ingest.state.load import Status
 
-Status = Literal["complete", "rejections", "differences", "no-input", "unfinished"]
 Mode = Literal["load", "dry-run", "validate", "verify"]
 Limiter = Literal["input", "cpu", "work-folder", "schema", "search", "legal", "storage", "storage-throttled"]
 
@@ -29,6 +29,8 @@ class _Part(BaseModel):
 # What can stand once for each record is a dataclass with slots, which takes a tenth of the memory of a model.
 @dataclass(slots=True, kw_only=True)
 class RejectedRecord:
+    """A record that was not written, and why."""
+
     id: str | None
     kind: str | None
     source: str
@@ -38,16 +40,22 @@ class RejectedRecord:
 
 
 class RejectedFile(_Part):
+    """A file, or a part of one, that gave no records because of a fault."""
+
     source: str
     findings: list[Finding]
 
 
 class IgnoredFile(_Part):
+    """A file in a folder that is not meant as input."""
+
     source: str
     reason: str
 
 
 class Example(_Part):
+    """One record that shows a cause."""
+
     id: str | None
     source: str
     finding: Finding
@@ -78,6 +86,8 @@ class WarningCause(_Part):
 
 @dataclass(slots=True, kw_only=True)
 class DerivedId:
+    """The id that a record without one was given."""
+
     source: str
     surrogate_key: str | None
     id: str
@@ -85,6 +95,8 @@ class DerivedId:
 
 @dataclass(slots=True, kw_only=True)
 class Change:
+    """Where a record differs from the stored one."""
+
     id: str
     source: str
     paths: list[str]
@@ -92,24 +104,32 @@ class Change:
 
 @dataclass(slots=True, kw_only=True)
 class Overridden:
+    """A copy of a record that lost to a different copy."""
+
     id: str
     source: str
     winner: str
 
 
 class StepTiming(_Part):
+    """The time of one step of a stage."""
+
     name: str
     seconds: float
     share: float = Field(description="Of the time of all stages, from 0 to 1.")
 
 
 class StageTiming(StepTiming):
+    """The time of one stage, with its steps."""
+
     start: float = Field(description="Seconds after the first stage began.")
     cpu_seconds: float
     steps: list[StepTiming]
 
 
 class ServiceTiming(_Part):
+    """The calls to one service, and their latencies."""
+
     calls: int
     retries: int
     throttled: int
@@ -120,6 +140,8 @@ class ServiceTiming(_Part):
 
 
 class Request(_Part):
+    """One call to a service."""
+
     service: str
     operation: str
     start: float
@@ -129,12 +151,16 @@ class Request(_Part):
 
 
 class Verdict(_Part):
+    """What limited the load's speed, and what to change."""
+
     limited_by: Limiter
     text: str
     advice: str
 
 
 class Timing(_Part):
+    """Where the load's time went."""
+
     seconds: float
     stages: list[StageTiming]
     services: dict[str, ServiceTiming]
@@ -144,6 +170,8 @@ class Timing(_Part):
 
 
 class Report(_Part):
+    """What became of each record of a load."""
+
     format: Literal[1] = 1
     status: Status
     counts: dict[str, int] = Field(description="Records by outcome. They add up to the records read.")

@@ -7,11 +7,11 @@ from importlib.resources import files
 
 from jinja2 import Environment, StrictUndefined
 
-from osdu_ingest.report import words
+from osdu_ingest.common.phrases import counted, printable
+from osdu_ingest.report import sentences
 from osdu_ingest.report.model import Report
 from osdu_ingest.report.page_lists import pack_lists
 from osdu_ingest.report.page_timeline import lay_out
-from osdu_ingest.wording import counted, printable
 
 
 def html_pieces(report: Report) -> Iterator[str]:
@@ -21,14 +21,14 @@ def html_pieces(report: Report) -> Iterator[str]:
         printable=printable,
         grouped="{:,}".format,
         percent="{:.3%}".format,
-        duration=words.duration,
+        duration=sentences.duration,
         policy_hash=_policy_hash,
     )
     return environment.from_string(_read("page.html")).generate(
         report=report,
-        headline=words.headline(report),
-        status=words.status(report),
-        meanings=words.meanings(report),
+        headline=sentences.headline(report),
+        status=sentences.status(report),
+        meanings=sentences.meanings(report),
         timeline=lay_out(report.timing),
         lists=pack_lists(report),
         style=_read("page.css"),

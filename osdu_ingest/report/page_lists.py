@@ -7,10 +7,10 @@ from collections.abc import Iterator
 from itertools import islice
 from typing import Any
 
-from osdu_ingest.findings import ADVICE, Finding
-from osdu_ingest.jsontext import encode
+from osdu_ingest.common.json_text import encode
+from osdu_ingest.common.phrases import printable
+from osdu_ingest.records.findings import ADVICE, Finding
 from osdu_ingest.report.model import Cause, Example, RejectedRecord, Report, WarningCause
-from osdu_ingest.wording import printable
 
 # They share one text box, which takes seconds to open with 100,000 lines.
 _IDS_IN_A_BOX = 2_000

@@ -15,12 +15,16 @@ Fate = Literal["succeeded", "throttled", "failed"]
 
 
 class Span(NamedTuple):
+    """The bar of a stage or a step."""
+
     timing: StepTiming
     left: float
     width: float
 
 
 class Write(NamedTuple):
+    """The bar of one write."""
+
     request: Request
     fate: Fate
     lane: int
@@ -29,6 +33,8 @@ class Write(NamedTuple):
 
 
 class Timeline(NamedTuple):
+    """All that the timeline draws."""
+
     stages: list[tuple[Span, list[Span]]]
     writes: list[Write]
     lanes: int

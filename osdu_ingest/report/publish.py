@@ -3,14 +3,14 @@
 from collections.abc import Iterable
 from pathlib import Path
 
-from osdu_ingest.load import Load
-from osdu_ingest.locations import entries_of
+from osdu_ingest.common.locations import entries_of
 from osdu_ingest.report.build import build_report
 from osdu_ingest.report.files import write_report
 from osdu_ingest.report.manifests import write_rejected, write_resolved
 from osdu_ingest.report.model import Report
-from osdu_ingest.runs import PAGE, REJECTED, REPORT, REPORT_FILES, RESOLVED
-from osdu_ingest.work import WorkFolder
+from osdu_ingest.state.load import Load
+from osdu_ingest.state.run_folders import PAGE, REJECTED, REPORT, REPORT_FILES, RESOLVED
+from osdu_ingest.state.work_folder import WorkFolder
 
 
 def publish(work: WorkFolder, load: Load, folder: Path, with_resolved: bool) -> Report:

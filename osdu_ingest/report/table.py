@@ -4,8 +4,8 @@ import csv
 from collections.abc import Iterator
 from functools import lru_cache
 
+from osdu_ingest.common.phrases import printable
 from osdu_ingest.report.model import Report
-from osdu_ingest.wording import printable
 
 _HEADER = ("outcome", "id", "kind", "source", "code", "path", "message", "hint")
 _FORMULA_STARTS = ("=", "+", "-", "@", "\uff1d", "\uff0b", "\uff0d", "\uff20")

@@ -4,9 +4,9 @@ from collections.abc import Iterator, Sequence
 
 from click import style, unstyle
 
+from osdu_ingest.common.phrases import counted, printable
 from osdu_ingest.report.model import Cause, RejectedFile, Report, Timing, WarningCause
-from osdu_ingest.report.words import headline, status
-from osdu_ingest.wording import counted, printable
+from osdu_ingest.report.sentences import headline, status
 
 _CAUSES_LISTED = 15
 _CAUSES_EXPLAINED = 6

@@ -4,9 +4,9 @@ import heapq
 from collections import Counter
 from collections.abc import Sequence
 
-from osdu_ingest.meter import Call, StageMeasures
 from osdu_ingest.report.model import Request, ServiceTiming, StageTiming, StepTiming, Timing
 from osdu_ingest.report.verdict import judge
+from osdu_ingest.state.meter import Call, StageMeasures
 
 _SLOWEST_SHOWN = 10
 

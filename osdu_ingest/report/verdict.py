@@ -4,8 +4,8 @@ from collections import defaultdict
 from collections.abc import Sequence
 from itertools import accumulate
 
-from osdu_ingest.meter import Call, StageMeasures, Step
 from osdu_ingest.report.model import Limiter, Verdict
+from osdu_ingest.state.meter import Call, StageMeasures, Step
 
 # A stage that keeps a core this busy is not really waiting, whatever its main thread does.
 _CPU_BOUND_SHARE = 0.75

@@ -19,6 +19,8 @@ class _Ids(msgspec.Struct, rename="camel"):
 
 
 class Datasets:
+    """Hands out signed URLs, and serves the files behind them."""
+
     def __init__(self, settings: Settings, store: Store) -> None:
         self._settings = settings
         self._store = store

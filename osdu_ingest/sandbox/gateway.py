@@ -31,6 +31,8 @@ INFO = Route(
 
 
 class Gateway:
+    """Passes each request to its service."""
+
     def __init__(self, settings: Settings, routes: list[Route], tokens: Tokens, log: CallLog) -> None:
         self._settings = settings
         self._routes = [(re.compile(route.path), route) for route in routes]

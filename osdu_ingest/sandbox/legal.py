@@ -30,6 +30,8 @@ def is_valid_tag(tag: str, settings: Settings) -> bool:
 
 
 class LegalService:
+    """Answers which legal tags are invalid."""
+
     def __init__(self, settings: Settings) -> None:
         self._settings = settings
         self.routes = [Route("legal", "POST", "/api/legal/v1/legaltags(?::|%3A)validate", self._validate, _names)]

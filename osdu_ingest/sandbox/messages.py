@@ -13,6 +13,8 @@ Body = TypeVar("Body")
 
 @dataclass
 class Reply:
+    """An HTTP response."""
+
     status: int
     body: bytes = b""
     content_type: str = "application/json"
@@ -45,6 +47,8 @@ def access_denied() -> Refusal:
 
 @dataclass
 class Request:
+    """An HTTP request."""
+
     method: str
     path: str
     query: Mapping[str, str]

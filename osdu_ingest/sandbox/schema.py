@@ -11,7 +11,7 @@ import msgspec
 
 from osdu_ingest.errors import UnusableSchema
 from osdu_ingest.sandbox.messages import Refusal, Reply, Request, Route, json_reply
-from osdu_ingest.sandbox.record_form import KIND
+from osdu_ingest.sandbox.record_rules import KIND
 from osdu_ingest.schemas.folder import SchemaFolder
 
 Folders = str | Path | Sequence[str | Path] | None

@@ -33,6 +33,8 @@ class _Query(msgspec.Struct, rename="camel"):
 
 
 class Search:
+    """Answers queries from the lagging index."""
+
     def __init__(self, settings: Settings, store: Store, index: SearchIndex) -> None:
         self._settings = settings
         self._store = store

@@ -5,7 +5,7 @@ from typing import Any
 import msgspec
 
 from osdu_ingest.sandbox.messages import Refusal, Reply, Request, Route, access_denied, invalid, json_reply
-from osdu_ingest.sandbox.record_form import ID, is_in_partition
+from osdu_ingest.sandbox.record_rules import ID, is_in_partition
 from osdu_ingest.sandbox.settings import Settings
 from osdu_ingest.sandbox.store import Entry, Record, Store
 
@@ -19,6 +19,8 @@ class _Query(msgspec.Struct):
 
 
 class StorageReads:
+    """Returns the records that the caller may view."""
+
     def __init__(self, settings: Settings, store: Store) -> None:
         self._settings = settings
         self._store = store

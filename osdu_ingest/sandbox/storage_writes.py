@@ -18,7 +18,7 @@ from osdu_ingest.sandbox.messages import (
     json_reply,
     reply_of,
 )
-from osdu_ingest.sandbox.record_form import SentRecord, check_form
+from osdu_ingest.sandbox.record_rules import SentRecord, check_records
 from osdu_ingest.sandbox.search_index import SearchIndex
 from osdu_ingest.sandbox.settings import Settings
 from osdu_ingest.sandbox.storage_reads import BASE, not_found
@@ -26,6 +26,8 @@ from osdu_ingest.sandbox.store import Entry, Record, Store
 
 
 class StorageWrites:
+    """Checks and stores writes, a limited number at a time."""
+
     def __init__(self, settings: Settings, store: Store, index: SearchIndex, log: CallLog) -> None:
         self._settings = settings
         self._store = store
@@ -64,7 +66,7 @@ class StorageWrites:
         if not self._settings.can_write:
             raise access_denied()
         sent = request.parse(list[SentRecord])
-        check_form(sent, self._settings.partition)
+        check_records(sent, self._settings.partition)
         self._check_against_platform(sent)
         records = [self._as_stored(record) for record in sent]
         skipped = []

@@ -59,6 +59,8 @@ class _Creation(msgspec.Struct):
 
 
 class Store:
+    """The sandbox's records."""
+
     def __init__(self, path: str | Path | None) -> None:
         self._database = _open(path)
         self.close = weakref.finalize(self, self._database.close)

@@ -11,6 +11,8 @@ from osdu_ingest.sandbox.settings import Settings
 
 
 class Tokens:
+    """Issues, checks and expires tokens."""
+
     def __init__(self, settings: Settings) -> None:
         self._settings = settings
         self.client_id = "sandbox-client"

@@ -22,6 +22,8 @@ class _Update(msgspec.Struct):
 
 
 class Run(msgspec.Struct, rename="camel"):
+    """One Workflow run."""
+
     workflow_id: str
     run_id: str
     submitted_by: str
@@ -31,6 +33,8 @@ class Run(msgspec.Struct, rename="camel"):
 
 
 class Workflow:
+    """Keeps each run's status."""
+
     def __init__(self) -> None:
         self.runs: dict[tuple[str, str], Run] = {}
         self.routes = [

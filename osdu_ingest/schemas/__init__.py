@@ -1,0 +1,1 @@
+"""Checks records against JSON Schemas."""

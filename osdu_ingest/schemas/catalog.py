@@ -4,15 +4,15 @@ from collections.abc import Iterable, Iterator
 from concurrent.futures import Future
 from typing import Any, NamedTuple
 
+from osdu_ingest.common.threads import Pool
 from osdu_ingest.errors import UnusableSchema
-from osdu_ingest.findings import Code, Finding
-from osdu_ingest.meter import Meter, Step
-from osdu_ingest.references import Record
-from osdu_ingest.schemas.check import SharedChecks
+from osdu_ingest.records.findings import Code, Finding
+from osdu_ingest.records.references import Record
 from osdu_ingest.schemas.nulls import without_refused_nulls
 from osdu_ingest.schemas.source import SchemaSource
 from osdu_ingest.schemas.validator import Validator
-from osdu_ingest.threads import Pool
+from osdu_ingest.schemas.value_check import SharedChecks
+from osdu_ingest.state.meter import Meter, Step
 
 
 class Verdict(NamedTuple):
@@ -25,6 +25,8 @@ class Verdict(NamedTuple):
 
 
 class Catalog:
+    """The validators of one load, by kind."""
+
     def __init__(self, source: SchemaSource, pool: Pool, meter: Meter) -> None:
         self._source, self._pool, self._meter = source, pool, meter
         self._fetches: dict[str, Future[dict[str, Any] | Finding]] = {}

@@ -4,8 +4,8 @@ from difflib import get_close_matches
 from functools import cached_property
 from typing import Any
 
-from osdu_ingest.findings import Code, Finding
-from osdu_ingest.jsontext import excerpt, pointer
+from osdu_ingest.common.json_text import excerpt, pointer
+from osdu_ingest.records.findings import Code, Finding
 from osdu_ingest.schemas.patterns import Patterns, SlowMatch
 from osdu_ingest.schemas.rules import Placed, Reducer
 

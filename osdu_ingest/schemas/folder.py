@@ -10,10 +10,10 @@ from urllib.parse import unquote
 
 import msgspec
 
+from osdu_ingest.common.json_text import encode, to_utf8
+from osdu_ingest.common.locations import write_atomically
 from osdu_ingest.errors import UnusableSchema, UsageError
-from osdu_ingest.ids import KIND
-from osdu_ingest.jsontext import encode, to_utf8
-from osdu_ingest.locations import write_atomically
+from osdu_ingest.records.ids import KIND
 from osdu_ingest.schemas.source import SchemaInfo
 
 _REFERENCE_TO_KIND = re.compile(rb'("\$ref"\s*:\s*")([\w.-]+:[\w.-]+:[\w.-]+:[\d.]+)"')

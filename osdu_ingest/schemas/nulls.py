@@ -3,10 +3,10 @@
 from collections.abc import Iterator
 from typing import Any
 
-from osdu_ingest.findings import Finding
-from osdu_ingest.jsontext import pointer
-from osdu_ingest.limits import MAX_FINDINGS_PER_RECORD
-from osdu_ingest.references import Record
+from osdu_ingest.common.json_text import pointer
+from osdu_ingest.records.findings import Finding
+from osdu_ingest.records.limits import MAX_FINDINGS_PER_RECORD
+from osdu_ingest.records.references import Record
 from osdu_ingest.schemas.validator import Validator
 
 Steps = tuple[str | int, ...]

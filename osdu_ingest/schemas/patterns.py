@@ -12,8 +12,8 @@ from functools import lru_cache
 
 import re2
 
+from osdu_ingest.common.json_text import excerpt
 from osdu_ingest.errors import UnusableSchema
-from osdu_ingest.jsontext import excerpt
 
 Search = Callable[[str], object]  # its result is true where the pattern occurs in the text
 

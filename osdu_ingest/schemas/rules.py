@@ -11,8 +11,8 @@ from types import UnionType
 from typing import Any, NamedTuple
 from urllib.parse import unquote
 
+from osdu_ingest.common.json_text import excerpt
 from osdu_ingest.errors import UnusableSchema
-from osdu_ingest.jsontext import excerpt
 from osdu_ingest.schemas.formats import FORMATS
 from osdu_ingest.schemas.patterns import in_python
 
@@ -46,6 +46,8 @@ _DEFINITIONS = "#/definitions/"
 
 
 class Placed(NamedTuple):
+    """A part of a schema, with the place that its references start from."""
+
     schema: Any
     home: str = ""  # points at the embedded schema in which this one stands
 

@@ -8,6 +8,8 @@ MAX_CONCURRENT_FETCHES = 16
 
 
 class SchemaSource(Protocol):
+    """A place that holds schemas."""
+
     def fetch(self, kind: str) -> dict[str, Any] | None:
         """The kind's schema, with all that it refers to under `definitions`. None for an unknown kind."""
 
@@ -20,4 +22,6 @@ class _Identity(msgspec.Struct):
 
 
 class SchemaInfo(msgspec.Struct, rename="camel"):
+    """What the Schema service tells about a schema."""
+
     schema_identity: _Identity

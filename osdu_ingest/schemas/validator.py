@@ -8,14 +8,14 @@ hundreds of kinds. But records use few of the properties, and kinds share most. 
 from functools import cached_property
 from typing import Any
 
+from osdu_ingest.common.json_text import pointer
 from osdu_ingest.errors import UnusableSchema
-from osdu_ingest.findings import Finding
-from osdu_ingest.jsontext import pointer
-from osdu_ingest.limits import MAX_FINDINGS_PER_RECORD
-from osdu_ingest.references import Record
-from osdu_ingest.schemas.check import Accept, Check, SharedChecks, Steps
+from osdu_ingest.records.findings import Finding
+from osdu_ingest.records.limits import MAX_FINDINGS_PER_RECORD
+from osdu_ingest.records.references import Record
 from osdu_ingest.schemas.fields import Fields
 from osdu_ingest.schemas.rules import Placed, Reducer
+from osdu_ingest.schemas.value_check import Accept, Check, SharedChecks, Steps
 
 Shape = tuple[list[Finding], list[tuple[str, Accept]]]  # what an object's keys alone decide: faults, and checks to run
 
@@ -24,6 +24,8 @@ _RULES_ON_KEYS_ALONE = frozenset({"type", "required", "minProperties", "maxPrope
 
 
 class Validator:
+    """Finds what one kind's schema objects to in a record."""
+
     def __init__(self, schema: Any, shared: SharedChecks) -> None:
         self._schema, self._shared = schema, shared
         self._sound: dict[str, Any] = {}

@@ -1,0 +1,1 @@
+"""One folder for each stage. state/stages.py gives their order."""

@@ -2,9 +2,9 @@
 
 from typing import Any
 
-from osdu_ingest.ids import SURROGATE_PREFIX
-from osdu_ingest.references import Record
-from osdu_ingest.sections import manifest_holding
+from osdu_ingest.records.ids import SURROGATE_PREFIX, reference_to
+from osdu_ingest.records.references import Record
+from osdu_ingest.records.sections import manifest_holding
 
 PARTITION = "opendes"
 
@@ -27,7 +27,7 @@ def record(entity_type: str, key: str | None, data: dict[str, Any], **top_level:
 def reference(target: Record) -> str:
     """What another record writes to refer to this one."""
     target_id: str = target["id"]
-    return target_id if target_id.startswith(SURROGATE_PREFIX) else f"{target_id}:"
+    return target_id if target_id.startswith(SURROGATE_PREFIX) else reference_to(target_id)
 
 
 def well(key: str | None, **data: Any) -> Record:

@@ -64,6 +64,8 @@ class OperatorRunner:
 
 
 class TaskInstance:
+    """As much of Airflow's task instance as the operators use."""
+
     try_number = 1
 
     def __init__(self, run: OperatorRunner, task_id: str, map_index: int = -1, max_tries: int = 0) -> None:

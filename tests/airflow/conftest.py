@@ -5,8 +5,8 @@ from pathlib import Path
 
 import pytest
 
+from harness.deployment import AIRFLOW_3, Deployment
 from osdu_ingest.sandbox import Sandbox
-from tests.airflow.deployment import AIRFLOW_3, Deployment
 
 HERE = Path(__file__).parent
 

@@ -1,12 +1,22 @@
 """Airflow DAGs for the tests: the package's own, with no wait before a retry and a share for each file."""
 
 from datetime import timedelta
+from functools import partial
 
 from osdu_ingest.airflow.dags import ingest_dag, landing_dag
+from osdu_ingest.airflow.operators import OsduValidateOperator
 
 quick_retry = {"retries": 1, "retry_delay": timedelta(0)}
 
 retrying = ingest_dag("retrying", default_args=quick_retry)
 fanning = landing_dag(
     "fanning", bytes_per_share=1, schedule=None, is_paused_upon_creation=False, default_args=quick_retry
+)
+templated = ingest_dag(
+    "templated",
+    validate_operator=partial(
+        OsduValidateOperator,
+        inputs="{{ dag_run.conf.folder }}/templated.json",
+        options={"variables": {"RUN": "{{ run_id }}"}},
+    ),
 )

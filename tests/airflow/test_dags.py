@@ -11,11 +11,11 @@ from pathlib import Path
 import pendulum
 import pytest
 
+from harness.command import COMMAND
 from osdu_ingest.airflow.dags import ingest_dag, landing_dag
+from osdu_ingest.inputs.trigger import Order
 from osdu_ingest.testing import manifest, well
-from osdu_ingest.trigger import Order
 from tests.airflow.payloads import CHECK, FINISH, SAVE, TASKS, VALIDATE
-from tests.support import COMMAND
 
 ROOT = Path(__file__).parent.parent.parent
 

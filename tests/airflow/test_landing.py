@@ -9,14 +9,14 @@ import pytest
 from airflow.providers.common.compat.sdk import AirflowException, AirflowFailException, AirflowSkipException
 from fsspec.implementations.memory import MemoryFileSystem
 
+from harness.deployment import AIRFLOW_3
 from osdu_ingest.airflow import operators
 from osdu_ingest.airflow.config import Config, open_location
-from osdu_ingest.locations import write_atomically
+from osdu_ingest.common.locations import write_atomically
 from osdu_ingest.testing import manifest, well, wellbore
 from tests.airflow.chains import finish, land, report_of
-from tests.airflow.deployment import AIRFLOW_3
 from tests.airflow.payloads import CHECK, PLAN, SAVE, VALIDATE
-from tests.support import counts
+from tests.support.loading import counts
 
 DAY_1, DAY_2, DAY_3 = "2026-03-02", "2026-03-03", "2026-03-04"
 

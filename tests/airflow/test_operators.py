@@ -8,12 +8,12 @@ from pathlib import Path
 import pytest
 from airflow.providers.common.compat.sdk import AirflowException, AirflowFailException
 
+from harness.deployment import wait_for
 from osdu_ingest.airflow.operators import OsduValidateDatasetOperator
 from osdu_ingest.testing import manifest, well, wellbore, work_product
 from tests.airflow.chains import check, finish, ingest, report_of, save, start, validate
-from tests.airflow.deployment import wait_for
 from tests.airflow.payloads import CHECK, FINISH, SAVE, VALIDATE, workflow_conf
-from tests.support import counts
+from tests.support.loading import counts
 
 GOOD, BAD, ORPHAN = well("good"), well("bad", Name=5), wellbore("orphan", well("absent"))
 

@@ -2,11 +2,12 @@
 
 import pytest
 
+from harness.public_data import REFERENCE_VALUE_VARIABLES
 from osdu_ingest.sandbox import Sandbox
 from osdu_ingest.testing import well
 from tests.airflow.chains import land, report_of
 from tests.airflow.payloads import VALIDATE
-from tests.support import REFERENCE_VALUE_VARIABLES, counts
+from tests.support.loading import counts
 
 
 @pytest.fixture

@@ -8,10 +8,10 @@ from contextlib import closing
 import psutil
 import pytest
 
+from harness.deployment import wait_for
 from osdu_ingest.testing import manifest, well, wellbore, work_product
-from tests.airflow.deployment import wait_for
 from tests.airflow.payloads import CALLER_TOKEN, CHECK, FINISH, PLAN, SAVE, START, TASKS, VALIDATE, workflow_conf
-from tests.support import write_json
+from tests.support.loading import write_json
 
 INLINE, BY_REFERENCE = "Osdu_ingest", "Osdu_ingest_by_reference"
 

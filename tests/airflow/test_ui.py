@@ -7,10 +7,10 @@ import pytest
 import requests
 from playwright.sync_api import expect
 
+from harness.deployment import AIRFLOW_3, PASSWORD, Run, wait_for
 from osdu_ingest.testing import manifest, well, wellbore
-from tests.airflow.deployment import AIRFLOW_3, PASSWORD, Run, wait_for
 from tests.airflow.payloads import FINISH
-from tests.support import write_json
+from tests.support.loading import write_json
 
 only_airflow_3 = pytest.mark.skipif(not AIRFLOW_3, reason="Airflow 2 has neither tabs for plugins nor a backfill form")
 

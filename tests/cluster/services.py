@@ -7,7 +7,7 @@ import subprocess
 import sys
 from pathlib import Path
 
-from tests.airflow.deployment import free_port, wait_for
+from harness.deployment import free_port, wait_for
 
 S3_KEYS = {"key": "testing", "secret": "testing"}
 

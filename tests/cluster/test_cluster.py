@@ -12,10 +12,10 @@ import psutil
 import pytest
 import requests
 
+from harness.deployment import Deployment, Processes, kill, wait_for
 from osdu_ingest.sandbox import Sandbox
 from osdu_ingest.testing import manifest, well, wellbore
 from osdu_ingest.testing.airflow_home import AIRFLOW, connection_to
-from tests.airflow.deployment import Deployment, Processes, kill, wait_for
 from tests.airflow.payloads import FINISH, SAVE, VALIDATE
 from tests.cluster.services import S3_KEYS, start_postgres, start_redis, start_s3
 

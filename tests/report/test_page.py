@@ -4,17 +4,19 @@ from pathlib import Path
 import pytest
 from playwright.sync_api import expect
 
+from harness.public_data import REFERENCE_VALUE_VARIABLES
 from osdu_ingest import demo, validate
-from osdu_ingest.findings import Code, Finding
-from osdu_ingest.load import Outcome
+from osdu_ingest.records.findings import Code, Finding
 from osdu_ingest.report.build import build_report
 from osdu_ingest.report.files import write_report
 from osdu_ingest.report.model import Report
 from osdu_ingest.report.page_timeline import lay_out
 from osdu_ingest.sandbox import Sandbox
+from osdu_ingest.state.load import Outcome
 from osdu_ingest.testing.builders import manifest, well, wellbore, work_product
-from tests.report.loads import load_of, warned_load, well_id
-from tests.support import REFERENCE_VALUE_VARIABLES, SAMPLE_SCHEMAS, load, write_json
+from tests.support.builders import well_id
+from tests.support.loading import SAMPLE_SCHEMAS, load, write_json
+from tests.support.reports import load_of, warned_load
 
 SAMPLES = Path(demo.__file__).parent / "manifests"
 MARKUP = '</script><!--<script><mark title="\'">{{ 7*7 }}&amp;'

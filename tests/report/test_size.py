@@ -7,15 +7,16 @@ import pydantic_core
 import pytest
 
 from osdu_ingest import validate
-from osdu_ingest.findings import LONGEST_TEXT, Code, Finding
-from osdu_ingest.load import Outcome
+from osdu_ingest.records.findings import LONGEST_TEXT, Code, Finding
 from osdu_ingest.report.build import build_report
 from osdu_ingest.report.files import render, write_report
 from osdu_ingest.report.model import Report
+from osdu_ingest.state.load import Outcome
+from osdu_ingest.state.stages import Stage
+from osdu_ingest.state.work_folder import WorkFolder
 from osdu_ingest.testing.builders import manifest, reference, well, wellbore, work_product
-from osdu_ingest.work import WorkFolder
-from tests.report.loads import UNKNOWN_FIELD, load_of
-from tests.support import SAMPLE_SCHEMAS, load
+from tests.support.loading import SAMPLE_SCHEMAS, load
+from tests.support.reports import UNKNOWN_FIELD, load_of
 
 FORMS = ("json", "csv", "html", "text")
 HUGE = "k" * 200_000
@@ -33,8 +34,8 @@ def large_load(records):
 
 def test_equal_findings_are_one_object_also_when_read_back(tmp_path):
     large, work = large_load(12_000), WorkFolder(tmp_path)
-    work.write(large, "checked")
-    read_back = work.read_state(large.parts, "checked")
+    work.write(large, Stage.CHECK)
+    read_back = work.read_state(large.parts, Stage.CHECK)
     assert read_back == large.state
     for state in (large.state, read_back):
         assert len({id(findings) for findings in state.findings.values()}) == 6_000

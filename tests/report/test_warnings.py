@@ -1,12 +1,13 @@
 import csv
 
-from osdu_ingest.findings import ADVICE, Code, Finding
-from osdu_ingest.load import Outcome
+from osdu_ingest.records.findings import ADVICE, Code, Finding
 from osdu_ingest.report.build import build_report
 from osdu_ingest.report.files import render, write_report
 from osdu_ingest.report.model import Report
 from osdu_ingest.report.text import render_text
-from tests.report.loads import OFF_THE_GLOBE, UNKNOWN_FIELD, load_of, warned_load, well_id
+from osdu_ingest.state.load import Outcome
+from tests.support.builders import well_id
+from tests.support.reports import OFF_THE_GLOBE, UNKNOWN_FIELD, load_of, warned_load
 
 FIELD_TITLE = "2 records with a field that the schema does not know: WellId"
 GLOBE_TITLE = "1 record with WGS 84 coordinates out of range"

@@ -2,31 +2,7 @@
 
 import requests
 
-VIEWERS = "data.default.viewers@opendes.example.com"
-OWNERS = "data.default.owners@opendes.example.com"
-STRANGERS = "data.strangers@opendes.example.com"
-KIND = "example:wks:master-data--Well:1.0.0"
 STORAGE = "/api/storage/v2"
-
-
-def well_id(key):
-    return f"opendes:master-data--Well:{key}"
-
-
-def acl(viewers=VIEWERS, owners=OWNERS):
-    return {"viewers": [viewers], "owners": [owners]}
-
-
-def legal(tags=("opendes-public",), countries=("NO",)):
-    return {"legaltags": list(tags), "otherRelevantDataCountries": list(countries)}
-
-
-def well(key="a", **changes):
-    return {"id": well_id(key), "kind": KIND, "acl": acl(), "legal": legal(), "data": {"Name": "A"}, **changes}
-
-
-def wells(count):
-    return [well(number) for number in range(count)]
 
 
 def refusal(response):

@@ -1,6 +1,7 @@
 import pytest
 
-from tests.sandbox.client import STORAGE, refusal, well
+from tests.sandbox.client import STORAGE, refusal
+from tests.support.builders import well_with
 
 
 @pytest.mark.parametrize(
@@ -13,7 +14,7 @@ from tests.sandbox.client import STORAGE, refusal, well
     ],
 )
 def test_refused_headers(client, headers, expected):
-    response = client.put(f"{STORAGE}/records", json=[well()], headers=headers | {"correlation-id": "c1"})
+    response = client.put(f"{STORAGE}/records", json=[well_with()], headers=headers | {"correlation-id": "c1"})
     assert (refusal(response), response.headers["correlation-id"]) == (expected, "c1")
 
 

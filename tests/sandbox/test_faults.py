@@ -3,7 +3,7 @@ import requests
 
 from osdu_ingest.errors import UsageError
 from osdu_ingest.sandbox import Faults
-from tests.sandbox.client import well, well_id, wells
+from tests.support.builders import well_id, well_with, wells
 
 
 @pytest.mark.parametrize(
@@ -27,21 +27,21 @@ def test_faults_that_store_nothing(sandbox, client, kind, statuses, content_type
 def test_faults_that_break_the_connection(sandbox, client, kind, writes):
     sandbox.faults = Faults(rate=1, kinds=[kind], hang_seconds=0.01)
     with pytest.raises(requests.ConnectionError):
-        client.write(well())
+        client.write(well_with())
     assert sandbox.writes == writes
     assert [(call.fault, call.status, call.ids) for call in sandbox.calls] == [(kind, 0, (well_id("a"),))]
 
 
 def test_a_partial_write_stores_a_prefix(sandbox, client):
     sandbox.fail("storage.write", "partial-write")
-    assert client.write(*wells(10)).status_code == 500
+    assert client.write(*wells(10, prefix="")).status_code == 500
     (stored,) = sandbox.writes
     assert 0 < len(stored) < 10
     assert stored == list(sandbox.records()) == [well_id(number) for number in range(len(stored))]
 
 
 def test_answers_that_leave_ids_out(sandbox, client):
-    sandbox.put([well()])
+    sandbox.put([well_with()])
     sandbox.faults = Faults(rate=1, kinds=["partial-search", "unlisted-ids"])
     assert client.found(well_id("a")) == []
     assert client.read(well_id("a")).json() == {"records": [], "invalidRecords": [], "retryRecords": []}
@@ -49,7 +49,7 @@ def test_answers_that_leave_ids_out(sandbox, client):
 
 def test_a_fault_strikes_only_where_it_has_a_meaning(sandbox, client):
     sandbox.faults = Faults(rate=1, kinds=["too-large", "token-expiry", "partial-search", "unlisted-ids"])
-    assert (client.write(well()).status_code, sandbox.calls[0].fault) == (201, None)
+    assert (client.write(well_with()).status_code, sandbox.calls[0].fault) == (201, None)
 
 
 def test_an_expired_token_stays_refused_until_it_is_renewed(sandbox, client):
@@ -62,13 +62,13 @@ def test_an_expired_token_stays_refused_until_it_is_renewed(sandbox, client):
 
 def test_a_script_counts_the_calls_of_its_endpoint(sandbox, client):
     sandbox.fail("search", "throttle", times=2, after=1)
-    assert client.write(well()).status_code == 201
+    assert client.write(well_with()).status_code == 201
     assert [client.search().status_code for _ in range(4)] == [200, 429, 429, 200]
 
 
 def test_an_outage_lasts_until_recovery(sandbox, client):
     sandbox.fail(None, "throttle")
-    assert [client.search().status_code, client.write(well()).status_code] == [429, 429]
+    assert [client.search().status_code, client.write(well_with()).status_code] == [429, 429]
     sandbox.recover()
     assert client.search().status_code == 200
 

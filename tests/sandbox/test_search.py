@@ -1,12 +1,13 @@
 import pytest
 
-from tests.sandbox.client import STRANGERS, VIEWERS, acl, refusal, well, well_id, wells
+from tests.sandbox.client import refusal
+from tests.support.builders import STRANGERS, VIEWERS, acl, well_id, well_with, wells
 
 A, B = well_id("a"), well_id("b")
 
 
 def test_ids_match_exactly(sandbox, client):
-    sandbox.put([well("a"), well("b")])
+    sandbox.put([well_with("a"), well_with("b")])
     reply = client.search(A, B.upper(), f"{B}:", returnedFields=["id", "version", "data.Name"]).json()
     assert reply["results"] == [{"id": A, "version": sandbox.versions(A)[0], "data": {"Name": "A"}}]
     assert sandbox.calls[0].ids == (A, B.upper(), f"{B}:")
@@ -14,7 +15,7 @@ def test_ids_match_exactly(sandbox, client):
 
 def test_hidden_and_deleted_records_look_absent(sandbox, client):
     sandbox.groups = {VIEWERS}
-    sandbox.put([well("a", acl=acl(STRANGERS)), well("b")])
+    sandbox.put([well_with("a", acl=acl(viewers=STRANGERS)), well_with("b")])
     sandbox.delete(B)
     assert client.found(A, B) == []
 
@@ -30,7 +31,7 @@ def test_hidden_and_deleted_records_look_absent(sandbox, client):
     ],
 )
 def test_kinds_narrow_the_query(sandbox, client, kind, expected):
-    sandbox.put([well("a"), well("b", kind="system-meta-data:s:t:1.0.0")])
+    sandbox.put([well_with("a"), well_with("b", kind="system-meta-data:s:t:1.0.0")])
     assert client.found(A, B, kind=kind) == expected
 
 
@@ -52,11 +53,11 @@ def test_bad_queries(client, body):
 
 
 def test_search_lags_behind_writes_updates_and_deletes(sandbox, client):
-    client.write(well("a"), well("b"))
+    client.write(well_with("a"), well_with("b"))
     sandbox.index_lag = 3600
-    client.write(well("a"), well("new"))
+    client.write(well_with("a"), well_with("new"))
     sandbox.delete(B)
-    sandbox.put([well("seeded")])
+    sandbox.put([well_with("seeded")])
 
     def indexed():
         return {hit["id"]: hit["version"] for hit in client.search().json()["results"]}

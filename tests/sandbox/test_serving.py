@@ -16,7 +16,8 @@ from click.testing import CliRunner
 from osdu_ingest.cli.sandbox import sandbox as command
 from osdu_ingest.errors import UsageError
 from osdu_ingest.sandbox import Sandbox
-from tests.sandbox.client import Client, legal, well, well_id
+from tests.sandbox.client import Client
+from tests.support.builders import legal, well_id, well_with
 
 
 def test_the_latency_model():
@@ -28,7 +29,7 @@ def test_the_latency_model():
 def test_a_write_beyond_the_slots_gets_429_and_stopping_breaks_the_others():
     def write(key):
         with Client(sandbox) as client:
-            return client.write(well(key))
+            return client.write(well_with(key))
 
     with ThreadPoolExecutor(64) as pool, Sandbox([], latency=1000, write_slots=64) as sandbox:
         waiting = [pool.submit(write, number) for number in range(64)]
@@ -40,12 +41,16 @@ def test_a_write_beyond_the_slots_gets_429_and_stopping_breaks_the_others():
 
 def test_a_slot_is_free_again_after_a_reply_or_a_refusal(sandbox, client):
     sandbox.write_slots, sandbox.latency = 1, 0.01
-    assert [client.write(record).status_code for record in (well(), well(data={}), well())] == [201, 400, 201]
+    assert [client.write(record).status_code for record in (well_with(), well_with(data={}), well_with())] == [
+        201,
+        400,
+        201,
+    ]
 
 
 def test_the_call_log(sandbox, client):
-    sandbox.put([well("seeded")])
-    client.write(well())
+    sandbox.put([well_with("seeded")])
+    client.write(well_with())
     (call,) = sandbox.calls
     assert (call.endpoint, call.status, call.headers["Data-Partition-Id"]) == ("storage.write", 201, "opendes")
     sandbox.clear_calls()
@@ -54,11 +59,11 @@ def test_the_call_log(sandbox, client):
 
 def test_stats_need_no_call_log():
     with Sandbox([], log_calls=False) as sandbox, Client(sandbox) as client:
-        client.write(well("a"), well("b"))
-        client.write(well("a"))
+        client.write(well_with("a"), well_with("b"))
+        client.write(well_with("a"))
         sandbox.delete(well_id("b"))
         sandbox.write_slots = 0
-        client.write(well("c"))
+        client.write(well_with("c"))
         stats = client.get("/sandbox/stats").json()
     assert stats == {"calls": {"storage.write": 3}, "throttled_writes": 1, "records": 1, "versions": 3}
     assert (sandbox.calls, sandbox.writes) == ([], [])
@@ -66,8 +71,8 @@ def test_stats_need_no_call_log():
 
 def test_records_versions_and_deletions_survive_a_restart(tmp_path):
     with Sandbox([], tmp_path / "osdu.db") as first:
-        first.put([well("a"), well("b")])
-        first.put([well("a", data={"Name": "B"})])
+        first.put([well_with("a"), well_with("b")])
+        first.put([well_with("a", data={"Name": "B"})])
         first.delete(well_id("b"))
         before = first.records(), first.versions(well_id("a"))
         with pytest.raises(UsageError, match="locked"):
@@ -99,10 +104,10 @@ def test_the_command_prints_its_settings_and_stops_cleanly(tmp_path, stop):
         try:
             lines = [process.stdout.readline().strip().removeprefix("export OSDU_").split("=") for _ in range(3)]
             with Client(SimpleNamespace(**{name.lower(): value for name, value in lines})) as client:
-                assert client.write(well()).status_code == 201
-                assert client.write(well(legal=legal(tags=["other"]))).status_code == 400
+                assert client.write(well_with()).status_code == 201
+                assert client.write(well_with(legal=legal(tags=["other"]))).status_code == 400
                 client.use("wrong")
-                assert client.write(well()).status_code == 401
+                assert client.write(well_with()).status_code == 401
         finally:
             process.send_signal(stop)
     assert process.returncode == 0

@@ -1,6 +1,7 @@
 import pytest
 
-from tests.sandbox.client import STORAGE, STRANGERS, VIEWERS, acl, refusal, well, well_id
+from tests.sandbox.client import STORAGE, refusal
+from tests.support.builders import STRANGERS, VIEWERS, acl, well_id, well_with
 
 IDS = LIVE, DELETED, HIDDEN, ABSENT = [well_id(key) for key in ("live", "deleted", "hidden", "absent")]
 
@@ -8,7 +9,7 @@ IDS = LIVE, DELETED, HIDDEN, ABSENT = [well_id(key) for key in ("live", "deleted
 @pytest.fixture(autouse=True)
 def records(sandbox):
     sandbox.groups = {VIEWERS}
-    sandbox.put([well("live"), well("deleted"), well("hidden", acl=acl(STRANGERS))])
+    sandbox.put([well_with("live"), well_with("deleted"), well_with("hidden", acl=acl(viewers=STRANGERS))])
     sandbox.delete(DELETED)
 
 
@@ -40,13 +41,13 @@ def test_a_malformed_id_fails_the_query(client):
 
 @pytest.mark.parametrize(("attributes", "data"), [(["data.A"], {"A": 1}), (["data.X"], {}), (["id"], {"A": 1, "B": 2})])
 def test_attributes_trim_data_only(sandbox, client, attributes, data):
-    sandbox.put([well("live", data={"A": 1, "B": 2})])
+    sandbox.put([well_with("live", data={"A": 1, "B": 2})])
     assert client.read(LIVE, attributes=attributes).json()["records"] == [sandbox.records()[LIVE] | {"data": data}]
 
 
 def test_only_the_query_turns_big_integers_into_doubles(sandbox, client):
     numbers = [2**63 - 1, 2**70 + 1]
-    sandbox.put([well("live", data={"N": numbers})])
+    sandbox.put([well_with("live", data={"N": numbers})])
     assert client.read(LIVE).json()["records"][0]["data"]["N"] == [2**63 - 1, float(2**70)]
     assert client.get(f"{STORAGE}/records/{LIVE}").json()["data"]["N"] == numbers
 
@@ -66,13 +67,13 @@ def test_refusals_of_a_single_read(client, path, expected):
 
 
 def test_versions_are_listed_oldest_first_even_when_deleted(sandbox, client):
-    sandbox.put([well("live", data={"Name": "B"})])
+    sandbox.put([well_with("live", data={"Name": "B"})])
     versions = client.get(f"{STORAGE}/records/versions/{LIVE}").json()["versions"]
     assert [client.get(f"{STORAGE}/records/{LIVE}/{each}").json()["data"]["Name"] for each in versions] == ["A", "B"]
     assert len(client.get(f"{STORAGE}/records/versions/{DELETED}").json()["versions"]) == 1
 
 
 def test_a_percent_sign_in_an_id_must_be_encoded(sandbox, client):
-    sandbox.put([well("m%2Fs")])
+    sandbox.put([well_with("m%2Fs")])
     assert client.get(f"{STORAGE}/records/{well_id('m%252Fs')}").json()["id"] == well_id("m%2Fs")
     assert not client.get(f"{STORAGE}/records/{well_id('m%2Fs')}").ok

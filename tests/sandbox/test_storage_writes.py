@@ -3,11 +3,12 @@ import re
 
 import pytest
 
-from tests.sandbox.client import OWNERS, STORAGE, STRANGERS, VIEWERS, acl, legal, refusal, well, well_id, wells
+from tests.sandbox.client import STORAGE, refusal
+from tests.support.builders import OWNERS, STRANGERS, VIEWERS, acl, legal, well_id, well_with, wells
 
 
 def test_a_write_gives_one_version_and_keeps_the_order(sandbox, client):
-    response = client.write(well("b"), well("a"))
+    response = client.write(well_with("b"), well_with("a"))
     ids = [well_id("b"), well_id("a")]
     (version,) = sandbox.versions(ids[0])
     assert response.status_code == 201
@@ -22,27 +23,27 @@ def test_a_write_gives_one_version_and_keeps_the_order(sandbox, client):
 
 def test_storage_adds_and_drops_keys(sandbox, client):
     data = {"Empty": None, "Big": 2**70 + 1}
-    client.write(well(data=data, version=5, comment="lost", tags={"n": 1, "s": "x"}))
+    client.write(well_with(data=data, version=5, comment="lost", tags={"n": 1, "s": "x"}))
     stored = sandbox.records()[well_id("a")]
     assert stored.pop("version") > 5
     assert stored.pop("createTime").endswith("Z")
     assert stored.pop("createUser")
-    assert stored == well(data=data, legal=legal() | {"status": "compliant"}, tags={"n": "1", "s": "x"})
+    assert stored == well_with(data=data, legal=legal() | {"status": "compliant"}, tags={"n": "1", "s": "x"})
 
 
 def test_an_update_replaces_the_record_revives_it_and_keeps_its_creator(sandbox, client):
-    client.put(f"{STORAGE}/records", json=[well(tags={"a": "b"})], headers={"on-behalf-of": "ann@example.com"})
+    client.put(f"{STORAGE}/records", json=[well_with(tags={"a": "b"})], headers={"on-behalf-of": "ann@example.com"})
     assert client.post(f"{STORAGE}/records/{well_id('a')}:delete").status_code == 204
     assert sandbox.records() == {}
-    client.write(well(kind="x:y:z:2.0.0"))
+    client.write(well_with(kind="x:y:z:2.0.0"))
     stored = sandbox.records()[well_id("a")]
     assert (stored["kind"], stored["createUser"], "tags" in stored) == ("x:y:z:2.0.0", "ann@example.com", False)
     assert len(sandbox.versions(well_id("a"))) == 2
 
 
 def test_a_record_without_an_id_is_duplicated_by_a_resend(sandbox, client):
-    client.write(well(id=None))
-    client.write(well(id=None))
+    client.write(well_with(id=None))
+    client.write(well_with(id=None))
     first, _ = sandbox.records()
     assert re.fullmatch(well_id("[0-9a-f]{32}"), first)
 
@@ -57,7 +58,7 @@ def test_a_record_without_an_id_is_duplicated_by_a_resend(sandbox, client):
         ({"data": {}}, "Record data cannot be empty"),
         ({"acl": {"owners": [OWNERS]}}, "Record acl.viewers cannot be empty"),
         ({"acl": {"viewers": [VIEWERS], "owners": []}}, "Record acl.owners cannot be empty"),
-        ({"acl": acl("users@a.com")}, "Invalid group name 'users@a.com'"),
+        ({"acl": acl(viewers="users@a.com")}, "Invalid group name 'users@a.com'"),
         ({"legal": legal(tags=[])}, "Record legaltags cannot be empty"),
         ({"legal": legal(countries=[])}, "Record otherRelevantDataCountries cannot be empty"),
         ({"ancestry": {}}, "Invalid payload."),
@@ -66,7 +67,7 @@ def test_a_record_without_an_id_is_duplicated_by_a_resend(sandbox, client):
     ],
 )
 def test_a_malformed_record_refuses_the_whole_request(sandbox, client, changes, error):
-    response = client.write(well("good"), well(**changes))
+    response = client.write(well_with("good"), well_with(**changes))
     assert refusal(response) == (400, "Validation error.")
     (message,) = json.loads(response.json()["message"])["errors"]
     assert message.startswith(error)
@@ -82,11 +83,11 @@ def test_a_request_holds_1_to_500_records(client, count, status):
     "changes", [{"id": "OPENDES:t:x:"}, {"id": "opendes:t:" + "x" * 502}, {"ancestry": {"parents": []}}]
 )
 def test_odd_records_that_pass(client, changes):
-    assert client.write(well(**changes)).status_code == 201
+    assert client.write(well_with(**changes)).status_code == 201
 
 
 def test_unreadable_json_gets_a_problem_body(client):
-    response = client.write(well(acl=acl() | {"editors": []}))
+    response = client.write(well_with(acl=acl() | {"editors": []}))
     assert (response.status_code, response.json()["title"]) == (400, "Bad Request")
     assert client.put(f"{STORAGE}/records", data="[]").status_code == 415
 
@@ -95,25 +96,49 @@ def test_refusals_come_in_storage_s_order(sandbox, client):
     sandbox.acl_domain, sandbox.groups = "opendes.example.com", {VIEWERS, OWNERS}
     sandbox.legal_tags, sandbox.refuse_ids = {"opendes-public"}, {well_id("policy")}
     sandbox.put(
-        [well("good"), well("hidden", acl=acl(STRANGERS, STRANGERS)), well("theirs", acl=acl(owners=STRANGERS))]
+        [
+            well_with("good"),
+            well_with("hidden", acl=acl(STRANGERS, STRANGERS)),
+            well_with("theirs", acl=acl(owners=STRANGERS)),
+        ]
     )
     offenders = [
-        (well("form", data={}), 400, "Validation error.", "cannot be empty"),
-        (well("good"), 400, "Bad request", f"Id: {well_id('good')}"),
-        (well(id="other:t:x"), 400, "Invalid record id", "'other:t:x' does not follow the naming convention"),
-        (well("x" * 500), 400, "Invalid record id", "size convention"),
-        (well("domain", acl=acl("data.a@other.com")), 400, "Invalid ACL", "Acl not match with tenant or domain"),
-        (well("orphan", ancestry={"parents": ["opendes:t:x:1"]}), 404, "Record not found", "recordId=opendes:t:x,"),
-        (well("v", ancestry={"parents": [well_id("good:1")]}), 404, "RecordMetadata version not found", "version 1"),
-        (well("hidden"), 403, "Access denied", "not authorized to perform"),
-        (well("tag", legal=legal(tags=["expired"])), 400, "Invalid legal tags", "Invalid legal tags: expired"),
-        (well("uk", legal=legal(countries=["UK"])), 400, "Invalid other relevant data countries", "'UK'"),
-        (well("theirs"), 403, "User Unauthorized", "not authorized to update"),
-        (well("policy"), 400, "Bad request", "refused by a policy"),
-        (well("group", acl=acl(STRANGERS)), 400, "Error on writing record", f'Could not find group "{STRANGERS}".'),
+        (well_with("form", data={}), 400, "Validation error.", "cannot be empty"),
+        (well_with("good"), 400, "Bad request", f"Id: {well_id('good')}"),
+        (well_with(id="other:t:x"), 400, "Invalid record id", "'other:t:x' does not follow the naming convention"),
+        (well_with("x" * 500), 400, "Invalid record id", "size convention"),
+        (
+            well_with("domain", acl=acl(viewers="data.a@other.com")),
+            400,
+            "Invalid ACL",
+            "Acl not match with tenant or domain",
+        ),
+        (
+            well_with("orphan", ancestry={"parents": ["opendes:t:x:1"]}),
+            404,
+            "Record not found",
+            "recordId=opendes:t:x,",
+        ),
+        (
+            well_with("v", ancestry={"parents": [well_id("good:1")]}),
+            404,
+            "RecordMetadata version not found",
+            "version 1",
+        ),
+        (well_with("hidden"), 403, "Access denied", "not authorized to perform"),
+        (well_with("tag", legal=legal(tags=["expired"])), 400, "Invalid legal tags", "Invalid legal tags: expired"),
+        (well_with("uk", legal=legal(countries=["UK"])), 400, "Invalid other relevant data countries", "'UK'"),
+        (well_with("theirs"), 403, "User Unauthorized", "not authorized to update"),
+        (well_with("policy"), 400, "Bad request", "refused by a policy"),
+        (
+            well_with("group", acl=acl(viewers=STRANGERS)),
+            400,
+            "Error on writing record",
+            f'Could not find group "{STRANGERS}".',
+        ),
     ]
     for first, (_, status, reason, text) in enumerate(offenders):
-        response = client.write(well("good"), *(record for record, *_ in offenders[first:]))
+        response = client.write(well_with("good"), *(record for record, *_ in offenders[first:]))
         assert refusal(response) == (status, reason)
         assert text in response.json()["message"]
     assert sandbox.writes == []
@@ -121,23 +146,23 @@ def test_refusals_come_in_storage_s_order(sandbox, client):
 
 def test_the_root_group_may_write_anything(sandbox, client):
     sandbox.groups = {"users.data.root@opendes.example.com"}
-    sandbox.put([well()])
-    assert client.write(well(acl=acl(STRANGERS))).status_code == 201
+    sandbox.put([well_with()])
+    assert client.write(well_with(acl=acl(viewers=STRANGERS))).status_code == 201
 
 
 def test_a_missing_role_and_a_byte_limit(sandbox, client):
     sandbox.max_request_bytes = 1000
     assert [client.write(*wells(count)).status_code for count in (1, 10)] == [201, 413]
     sandbox.can_write = False
-    assert refusal(client.write(well())) == (403, "Access denied")
+    assert refusal(client.write(well_with())) == (403, "Access denied")
 
 
 def test_a_parent_must_be_stored_earlier_and_passes_on_its_legal_block(sandbox, client):
-    parent = well("parent", legal=legal(["from-parent"], ["US"]))
-    assert client.write(parent, well(ancestry={"parents": [well_id("parent:1")]})).status_code == 404
+    parent = well_with("parent", legal=legal(["from-parent"], ["US"]))
+    assert client.write(parent, well_with(ancestry={"parents": [well_id("parent:1")]})).status_code == 404
     parents = client.write(parent).json()["recordIdVersions"]
     client.write(parent)
-    client.write(well(legal=legal(tags=[]), ancestry={"parents": parents}))
+    client.write(well_with(legal=legal(tags=[]), ancestry={"parents": parents}))
     assert sandbox.records()[well_id("a")]["legal"] == legal(["from-parent"], ["NO", "US"]) | {"status": "compliant"}
 
 
@@ -153,7 +178,7 @@ def test_a_parent_must_be_stored_earlier_and_passes_on_its_legal_block(sandbox, 
     ],
 )
 def test_what_skipdupes_compares(client, changes, skipped):
-    record = well(data={"A": 1, "B": 2})
+    record = well_with(data={"A": 1, "B": 2})
     client.write(record)
     reply = client.write(record | changes, skipdupes="true").json()
     ids = [record["id"]]
@@ -161,13 +186,13 @@ def test_what_skipdupes_compares(client, changes, skipped):
 
 
 def test_skipdupes_leaves_a_deleted_record_deleted(sandbox, client):
-    client.write(well())
+    client.write(well_with())
     sandbox.delete(well_id("a"))
-    assert client.write(well(), skipdupes="true").json()["recordCount"] == 1
+    assert client.write(well_with(), skipdupes="true").json()["recordCount"] == 1
     assert sandbox.records() == {}
 
 
 def test_a_crashing_id_fails_its_whole_request(sandbox, client):
     sandbox.crash_ids = {well_id("b")}
-    assert client.write(well("a"), well("b")).status_code == 500
+    assert client.write(well_with("a"), well_with("b")).status_code == 500
     assert sandbox.records() == {}

@@ -1,20 +1,17 @@
 """What all operators share: the connection, and the choice between failing with and without a retry."""
 
+from collections.abc import Sequence
 from typing import TYPE_CHECKING, Any
 
 from airflow.providers.common.compat.sdk import AirflowException, AirflowFailException, BaseOperator
 
 from osdu_ingest.airflow.hook import OsduHook
 from osdu_ingest.airflow.run import Run
+from osdu_ingest.common.phrases import printable
 from osdu_ingest.errors import IngestError, PlatformError
-from osdu_ingest.wording import printable
 
 if TYPE_CHECKING:
     from osdu_ingest.platform.services import Platform
-
-VALIDATE_TASK_ID = "validate_manifest_schema_task"
-CHECK_TASK_ID = "provide_manifest_integrity_task"
-SAVE_TASK_ID = "process_single_manifest_file_task"
 
 
 class LoadFailed(IngestError):
@@ -22,6 +19,12 @@ class LoadFailed(IngestError):
 
 
 class OsduOperator(BaseOperator):
+    """The base of all operators.
+
+    :param osdu_conn_id: The connection to the platform. (templated)
+    """
+
+    template_fields: Sequence[str] = ("osdu_conn_id",)
     ui_color = "#d7ebf7"
 
     def __init__(self, *, osdu_conn_id: str = OsduHook.default_conn_name, **kwargs: Any) -> None:
@@ -46,9 +49,9 @@ class OsduOperator(BaseOperator):
     def note_failure(self, run: Run, message: str) -> None:
         run.push(errors=message)
 
-    def connect(self, run: Run, as_user: bool = True) -> "Platform":
+    def connect(self, run: Run, as_user: bool = True, partition: str | None = None) -> "Platform":
         self._platform = OsduHook(self.osdu_conn_id).get_conn(
-            partition=run.caller.data_partition,
+            partition=run.caller.data_partition or partition,
             correlation_id=run.caller.correlation_id,
             on_behalf_of=run.trigger.user if as_user else None,
         )

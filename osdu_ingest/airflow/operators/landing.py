@@ -1,5 +1,6 @@
 """The operators that load a landing folder, one data interval at a time."""
 
+from collections.abc import Sequence
 from datetime import datetime
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -12,23 +13,32 @@ from osdu_ingest.airflow.operators.base import OsduOperator
 from osdu_ingest.airflow.operators.stages import OsduCheckReferencesOperator, OsduSaveOperator, OsduValidateOperator
 from osdu_ingest.airflow.run import Run
 from osdu_ingest.airflow.versions import triggered_at
+from osdu_ingest.common.phrases import counted
 from osdu_ingest.errors import UsageError
+from osdu_ingest.inputs.sources import Source, find_sources
 from osdu_ingest.landing.ledger import Ledger
 from osdu_ingest.landing.periods import PeriodName, interval_folders
 from osdu_ingest.landing.shares import Share, divide, read_share, write_plan
-from osdu_ingest.load import Load
-from osdu_ingest.reading.sources import Source, find_sources
-from osdu_ingest.wording import counted
+from osdu_ingest.state.load import Load
 
 if TYPE_CHECKING:
     from osdu_ingest.platform.services import Platform
+    from osdu_ingest.stages.pipeline import Job
 
 MAX_SHARES = 8
 BYTES_PER_SHARE = 64 * 2**20  # takes about as long to validate as Airflow takes to start a task or two
 
 
 class OsduPlanLandingOperator(OsduOperator):
-    """Lists the interval's files, or those that the trigger names, and returns shares to map validation over."""
+    """Lists the interval's files, or those that the trigger names, and returns shares to map validation over.
+
+    :param landing_root: The folder of the dated folders. Default: the setting `landing_root`. (templated)
+    :param period: How long one interval is.
+    :param max_shares: The most tasks that validate side by side.
+    :param bytes_per_share: How much input makes one more of them worth starting.
+    """
+
+    template_fields: Sequence[str] = (*OsduOperator.template_fields, "landing_root")
 
     def __init__(
         self,
@@ -64,7 +74,13 @@ class OsduPlanLandingOperator(OsduOperator):
 
 
 class OsduValidateShareOperator(OsduValidateOperator):
-    """Validates one share of the plan."""
+    """Validates one share of the plan.
+
+    :param share: One item of the plan's result.
+    :param landing_root: The same as the plan's. (templated)
+    """
+
+    template_fields: Sequence[str] = (*OsduValidateOperator.template_fields, "landing_root")
 
     def __init__(self, *, share: Share, landing_root: str | None = None, **kwargs: Any) -> None:
         super().__init__(**kwargs)
@@ -76,7 +92,7 @@ class OsduValidateShareOperator(OsduValidateOperator):
 
     def carry_out(self, run: Run) -> None:
         if not self.share["files"]:
-            xcom.push_part(run.ti, None, self.share)
+            xcom.push_part(run.ti, None, None, self.share)
             raise AirflowSkipException("Nothing has landed for this interval.")
         super().carry_out(run)
 
@@ -101,12 +117,13 @@ class OsduSaveIntervalOperator(OsduSaveOperator):
         # A backfill's own limit on active runs replaces the DAG's, and the ledger needs one writer.
         super().__init__(**{**kwargs, "max_active_tis_per_dag": 1})
 
-    def save(self, run: Run, parts: list[str], platform: "Platform") -> Load:
+    def run_stage(self, run: Run, parts: list[str], job: "Job") -> Load:
         from osdu_ingest.landing.saving import save_interval
 
         end = triggered_at(run.context) if run.order.files else _interval(run)[1]
-        ledger = Ledger(run.config.folders.ledger(run.ti.dag_id, platform.settings.partition), end)
-        return save_interval(run.work, parts, platform, platform.client.meter, ledger)
+        assert job.platform
+        ledger = Ledger(run.config.folders.ledger(run.ti.dag_id, job.platform.settings.partition), end)
+        return save_interval(parts, job, ledger)
 
 
 def _root(run: Run, landing_root: str | None) -> Path:

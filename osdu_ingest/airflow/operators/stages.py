@@ -1,27 +1,37 @@
-"""One operator for each of the three stages."""
+"""One operator for each stage."""
 
-from typing import TYPE_CHECKING, Any
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from functools import partial
+from typing import TYPE_CHECKING, Any, ClassVar
 
 from osdu_ingest.airflow import incumbent, xcom
-from osdu_ingest.airflow.operators.base import VALIDATE_TASK_ID, LoadFailed, OsduOperator
+from osdu_ingest.airflow.config import open_location
+from osdu_ingest.airflow.operators.base import LoadFailed, OsduOperator
 from osdu_ingest.airflow.run import Run
+from osdu_ingest.common.phrases import counted
 from osdu_ingest.errors import PlatformError, UsageError
-from osdu_ingest.load import Load, State
-from osdu_ingest.reading.sources import Source
+from osdu_ingest.inputs.sources import Input, Source, find_sources, is_url
 from osdu_ingest.settings import LoadOptions
-from osdu_ingest.wording import counted
+from osdu_ingest.state.load import Load, State
+from osdu_ingest.state.stages import Stage
 
 if TYPE_CHECKING:
     from osdu_ingest.landing.shares import Share
     from osdu_ingest.platform.services import Platform
+    from osdu_ingest.stages.pipeline import Job
 
 
-class _StageOperator(OsduOperator):
-    def conclude(self, run: Run, load: Load, before: State | None = None, with_stored: bool = False) -> None:
-        lists = xcom.Lists(load, run.config.xcom_ids)
+class StageOperator(OsduOperator):
+    """Runs one stage, and lists in XCom what it rejected."""
+
+    stage: ClassVar[Stage]
+
+    def push_lists(self, run: Run, lists: xcom.Lists, load: Load, before: State | None) -> None:
         run.push(skipped_ids=lists.skipped(load.state, before))
-        if with_stored:
-            run.push(record_ids=lists.stored())
+
+    def conclude(self, run: Run, load: Load, before: State | None = None) -> None:
+        lists = xcom.Lists(load, run.config.xcom_ids)
+        self.push_lists(run, lists, load, before)
         run.push_omitted(lists)
         counts = ", ".join(f"{count:,} {outcome}" for outcome, count in load.counts().items() if count)
         self.log.info("After this stage: %s.", counts or "no records")
@@ -29,79 +39,135 @@ class _StageOperator(OsduOperator):
             raise PlatformError(load.state.outage)
 
 
-class OsduValidateOperator(_StageOperator):
-    """Reads the trigger's manifest and checks each record on its own. Override `sources` to read something else."""
+class OsduValidateOperator(StageOperator):
+    """Reads the input and checks each record on its own. The later stages take its partition and options.
 
+    :param inputs: A file, folder or URL, or a list of them, to read in place of the trigger's manifest. (templated)
+    :param partition: The data partition, unless the trigger names one. Default: the connection's. (templated)
+    :param options: Fields of LoadOptions, for those that the trigger leaves at their default. (templated)
+    """
+
+    stage = Stage.VALIDATE
+    template_fields: Sequence[str] = (*OsduOperator.template_fields, "inputs", "partition", "options")
     share: "Share | None" = None
 
-    def sources(self, run: Run, platform: "Platform") -> list[Source]:
+    def __init__(
+        self,
+        *,
+        inputs: str | Sequence[str] | None = None,
+        partition: str | None = None,
+        options: Mapping[str, Any] | None = None,
+        **kwargs: Any,
+    ) -> None:
+        super().__init__(**kwargs)
+        self.inputs, self.partition, self.options = inputs, partition, options
+
+    def sources(self, run: Run, platform: "Platform") -> Input | Source | Iterable[Input | Source]:
+        """Override it to read something else. Return what `ingest` takes: paths, URLs or parsed JSON.
+
+        `run.context` is the task's context, and `platform` has the services' clients.
+        """
+        if self.inputs is not None:
+            if run.order.manifest is not None or run.order.files:
+                raise UsageError("This DAG reads its own inputs, so the trigger may name no manifest or files.")
+            return self.inputs
         manifest = _manifest(run)
         if isinstance(manifest, str) and not manifest.lstrip().startswith(("{", "[")):
             raise UsageError("The trigger's manifest is text, not JSON. Osdu_ingest_by_reference takes a dataset id.")
-        return [Source.of_value("manifest", manifest)]
+        return Source.of_value("manifest", manifest)
 
     def carry_out(self, run: Run) -> None:
-        from osdu_ingest.stages.validate import validate_records
+        from osdu_ingest.inputs.remote import url_source
+        from osdu_ingest.stages.validate.stage import validate_records
 
-        values = {name: getattr(run.order, name) for name in LoadOptions.model_fields}
-        values["reference_whitelist"] = [*run.order.reference_whitelist, *incumbent.reference_whitelist()]
-        options = LoadOptions.of(**values)
-        with self.connect(run) as platform:
-            sources, partition = self.sources(run, platform), platform.settings.partition
-            load = validate_records(run.work, sources, options, partition, platform.schemas, platform.client.meter)
-        xcom.push_part(run.ti, load.parts[0], self.share)
+        options = self._load_options(run)
+        with self.connect(run, partition=self.partition or None) as platform:
+            meter, partition = platform.client.meter, platform.settings.partition
+            download = partial(url_source, platform=platform, meter=meter)
+            sources = find_sources(_as_inputs(self.sources(run, platform)), download)
+            load = validate_records(run.work, sources, options, partition, platform.schemas, meter)
+        xcom.push_part(run.ti, load.parts[0], partition, self.share)
         self.conclude(run, load)
+
+    def _load_options(self, run: Run) -> LoadOptions:
+        values = dict(self.options or {})
+        for name, field in LoadOptions.model_fields.items():
+            if (given := getattr(run.order, name)) != field.default:
+                values[name] = given
+        values["reference_whitelist"] = [*values.get("reference_whitelist", ()), *incumbent.reference_whitelist()]
+        return LoadOptions.of(**values)
 
 
 class OsduValidateDatasetOperator(OsduValidateOperator):
     """Validates the file of the dataset whose id is the trigger's manifest. A list of ids is one load."""
 
     def sources(self, run: Run, platform: "Platform") -> list[Source]:
-        manifest = _manifest(run)
-        ids = manifest if isinstance(manifest, list) else [manifest]
+        from osdu_ingest.inputs.remote import dataset_source
+
+        manifest = self.inputs or _manifest(run)
+        ids = manifest if isinstance(manifest, list | tuple) else [manifest]
         if not ids or not all(isinstance(each, str) for each in ids):
             raise UsageError("The trigger's manifest must be a dataset id. Osdu_ingest takes the manifest itself.")
-        return [platform.dataset(dataset_id) for dataset_id in dict.fromkeys(map(str, ids))]
+        return [dataset_source(dataset_id, platform) for dataset_id in dict.fromkeys(map(str, ids))]
 
 
-class _LaterStageOperator(_StageOperator):
-    def __init__(self, *, validate_task_id: str = VALIDATE_TASK_ID, **kwargs: Any) -> None:
+class LaterStageOperator(StageOperator):
+    """Runs a stage on what the validating task left in the work folder.
+
+    :param validate_task_id: That task's id.
+    """
+
+    def __init__(self, *, validate_task_id: str = Stage.VALIDATE.task_id, **kwargs: Any) -> None:
         super().__init__(**kwargs)
         self.validate_task_id = validate_task_id
 
+    def run_stage(self, run: Run, parts: list[str], job: "Job") -> Load:
+        from osdu_ingest.stages.pipeline import run_stage
 
-class OsduCheckReferencesOperator(_LaterStageOperator):
+        return run_stage(self.stage, parts, job)
+
+    def carry_out(self, run: Run) -> None:
+        from osdu_ingest.stages.pipeline import Job
+
+        parts = xcom.require_parts(run.ti, self.validate_task_id)
+        with self.connect(run, partition=xcom.pull_partition(run.ti, self.validate_task_id)) as platform:
+            load = self.run_stage(run, parts, Job(run.work, platform, platform.client.meter))
+        self.conclude(run, load, run.work.read_state(parts, self.stage.earlier[-1]))
+
+
+class OsduCheckReferencesOperator(LaterStageOperator):
     """Treats all that was validated as one load, and rejects records whose references or legal tags do not hold."""
 
-    def carry_out(self, run: Run) -> None:
-        from osdu_ingest.stages.check import check_references
-
-        parts = xcom.require_parts(run.ti, self.validate_task_id)
-        with self.connect(run) as platform:
-            load = check_references(run.work, parts, run.order, platform, platform.client.meter)
-        self.conclude(run, load, run.work.read_state(parts, "validated"))
+    stage = Stage.CHECK
 
 
-class OsduSaveOperator(_LaterStageOperator):
+class OsduSaveOperator(LaterStageOperator):
     """Stores what is sound and differs. If any stage rejected something, it then fails without a retry."""
 
-    def save(self, run: Run, parts: list[str], platform: "Platform") -> Load:
-        from osdu_ingest.stages.save import save
+    stage = Stage.SAVE
 
-        return save(run.work, parts, platform, platform.client.meter)
+    def push_lists(self, run: Run, lists: xcom.Lists, load: Load, before: State | None) -> None:
+        super().push_lists(run, lists, load, before)
+        run.push(record_ids=lists.stored())
 
-    def carry_out(self, run: Run) -> None:
-        parts = xcom.require_parts(run.ti, self.validate_task_id)
-        with self.connect(run) as platform:
-            load = self.save(run, parts, platform)
-        self.conclude(run, load, run.work.read_state(parts, "checked"), with_stored=True)
-        records, files = len(load.state.findings), sum(1 for note in load.state.files if note.finding)
-        if not load.state.files_read and (files or run.order.files):
+    def conclude(self, run: Run, load: Load, before: State | None = None) -> None:
+        super().conclude(run, load, before)
+        status, files = load.status(), sum(1 for note in load.state.files if note.finding)
+        if status == "no-input" and (files or run.order.files):  # an interval may well have nothing to load
             raise LoadFailed("No input was readable. The report says why.")
-        if (records or files) and not (run.order.allow_rejections or run.config.allow_rejections):
+        if status == "rejections" and not (run.order.allow_rejections or run.config.allow_rejections):
+            records = len(load.state.findings)
             lost = " and ".join(counted(n, noun) for n, noun in ((records, "record"), (files, "file")) if n)
             rest = "would be stored" if load.state.dry_run else "is stored"
             raise LoadFailed(f"Rejected {lost}; the rest {rest}. The report says why.")
+
+
+def _as_inputs(given: Any) -> list[Any]:
+    """A list of nothing but JSON objects is one input, so that its surrogate keys hold throughout."""
+    items = list(given) if isinstance(given, list | tuple | set | Iterator) else [given]
+    if items and all(isinstance(item, dict) for item in items):
+        return [items] if len(items) > 1 else items
+    return [open_location(item) if isinstance(item, str) and not is_url(item) else item for item in items]
 
 
 def _manifest(run: Run) -> object:

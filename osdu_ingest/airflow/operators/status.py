@@ -1,18 +1,19 @@
 """The first and the last task of a run, which keep the Workflow service informed."""
 
 from contextlib import suppress
-from typing import TYPE_CHECKING, Any, get_args
+from typing import TYPE_CHECKING, Any
 
 from osdu_ingest.airflow import xcom
 from osdu_ingest.airflow.links import RejectedLink, ReportLink
-from osdu_ingest.airflow.operators.base import CHECK_TASK_ID, SAVE_TASK_ID, VALIDATE_TASK_ID, LoadFailed, OsduOperator
+from osdu_ingest.airflow.operators.base import LoadFailed, OsduOperator
+from osdu_ingest.airflow.operators.stages import StageOperator
 from osdu_ingest.airflow.run import Run
 from osdu_ingest.airflow.versions import TaskState
+from osdu_ingest.common.phrases import printable
 from osdu_ingest.errors import IngestError, UsageError
-from osdu_ingest.load import Load
-from osdu_ingest.runs import REPORT
-from osdu_ingest.wording import printable
-from osdu_ingest.work import Stage
+from osdu_ingest.state.load import Load
+from osdu_ingest.state.run_folders import REPORT
+from osdu_ingest.state.stages import Stage
 
 if TYPE_CHECKING:
     from osdu_ingest.platform.workflow import Status
@@ -35,24 +36,26 @@ class OsduStartOperator(_StatusOperator):
 
 
 class OsduFinishOperator(_StatusOperator):
-    """Writes the report and sends the final status. It fails if any task before it did, and with it the DAG run."""
+    """Writes the report and sends the final status. It fails if any task before it did, and with it the DAG run.
+
+    :param validate_task_id: The id of the task that validates.
+    """
 
     operator_extra_links = (ReportLink(), RejectedLink())
 
-    def __init__(
-        self,
-        *,
-        validate_task_id: str = VALIDATE_TASK_ID,
-        check_task_id: str = CHECK_TASK_ID,
-        save_task_id: str = SAVE_TASK_ID,
-        **kwargs: Any,
-    ) -> None:
+    def __init__(self, *, validate_task_id: str = Stage.VALIDATE.task_id, **kwargs: Any) -> None:
         super().__init__(**{**kwargs, "trigger_rule": "all_done"})
-        self.validate_task_id, self.check_task_id, self.save_task_id = validate_task_id, check_task_id, save_task_id
+        self.validate_task_id = validate_task_id
+
+    @property
+    def _task_ids(self) -> dict[Stage, str]:
+        upstream = [task for task in self.get_flat_relatives(upstream=True) if isinstance(task, StageOperator)]
+        usual = {stage: stage.task_id for stage in Stage}
+        return usual | {task.stage: task.task_id for task in upstream} | {Stage.VALIDATE: self.validate_task_id}
 
     def carry_out(self, run: Run) -> None:
-        upstream = {self.validate_task_id, self.check_task_id, self.save_task_id}
-        states = run.states(upstream | set(self.get_flat_relative_ids(upstream=True)), self.validate_task_id)
+        upstream = {*self._task_ids.values(), *self.get_flat_relative_ids(upstream=True)}
+        states = run.states(upstream, self.validate_task_id)
         errors = _errors(run, states)
         try:
             summary = self._report(run, states, errors)
@@ -80,8 +83,8 @@ class OsduFinishOperator(_StatusOperator):
     def _report(self, run: Run, states: list[TaskState], errors: dict[str, str]) -> str:
         from osdu_ingest.airflow.metrics import emit
         from osdu_ingest.report.publish import publish, withdraw
+        from osdu_ingest.report.sentences import headline
         from osdu_ingest.report.text import render_text
-        from osdu_ingest.report.words import headline
 
         # A task that did not run this time still has the XCom of an earlier attempt.
         validation = {each.state for each in states if each.task_id == self.validate_task_id}
@@ -100,15 +103,15 @@ class OsduFinishOperator(_StatusOperator):
         run.push(report=str(run.reports / REPORT))
         emit(report, run.ti.dag_id)
         if report.status == "unfinished" and not errors:
-            errors[self.task_id] = f"Records are still pending. Clear {self.check_task_id} with its downstream."
+            errors[self.task_id] = (
+                f"Records are still pending. Clear {self._task_ids[Stage.CHECK]} with its downstream."
+            )
         return headline(report)
 
     def _push_lists(self, run: Run, load: Load) -> None:
         lists, reached = xcom.Lists(load, run.config.xcom_ids), run.work.latest_stage(load.parts)
         skipped, before = {}, None
-        for task_id, stage in zip(
-            (self.validate_task_id, self.check_task_id, self.save_task_id), get_args(Stage), strict=True
-        ):
+        for stage, task_id in self._task_ids.items():
             state = load.state if stage == reached else run.work.read_state(load.parts, stage)
             if rejected := lists.skipped(state, before):
                 skipped[task_id] = rejected
@@ -116,7 +119,7 @@ class OsduFinishOperator(_StatusOperator):
                 break
             before = state
         stored = lists.stored()
-        run.push(saved_record_ids={self.save_task_id: stored} if stored else {}, skipped_ids=skipped)
+        run.push(saved_record_ids={self._task_ids[Stage.SAVE]: stored} if stored else {}, skipped_ids=skipped)
         run.push_omitted(lists)
 
 

@@ -3,7 +3,7 @@
 from typing import NamedTuple
 
 from osdu_ingest.airflow.config import Config
-from osdu_ingest.runs import PAGE, REPORT_FILES
+from osdu_ingest.state.run_folders import PAGE, REPORT_FILES
 
 _HEADERS = {
     # Workers write these files. In an origin of its own, a script in one cannot act as the Airflow user.
@@ -18,6 +18,8 @@ _MISSING_PAGE = (
 
 
 class Reply(NamedTuple):
+    """An HTTP response."""
+
     content: bytes
     status: int
     headers: dict[str, str]

@@ -1,0 +1,1 @@
+"""What a load is given: sources, their formats and triggers."""

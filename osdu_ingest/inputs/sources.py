@@ -1,0 +1,202 @@
+"""Turns what the user names (files, folders, sequence files, URLs) into the files of a load."""
+
+import json
+from collections.abc import Callable, Iterable, Iterator
+from dataclasses import dataclass
+from functools import partial
+from pathlib import Path, PurePath, PurePosixPath
+from typing import Any, cast
+
+import msgspec
+
+from osdu_ingest.common.json_text import to_utf8
+from osdu_ingest.common.locations import is_local, locate, real_path
+from osdu_ingest.errors import PlatformError, UsageError
+from osdu_ingest.inputs.readers import readers_by_suffix
+from osdu_ingest.records.limits import MAX_FILE_BYTES, FileTooLarge, join_within_limit
+
+Input = str | Path | dict[str, Any] | list[Any]
+"""A file, folder or URL, or parsed JSON: a manifest, a record, or a list of either."""
+
+
+@dataclass(frozen=True)
+class Source:
+    """One file of a load, not yet read."""
+
+    name: str  # as findings cite it; never holds a secret
+    read: Callable[[], bytes]  # raises OSError for a fault of this file, PlatformError for an outage
+    size: int = 0
+    in_folder: bool = False  # then JSON without records is ignored rather than rejected
+    ignored_because: str = ""
+    paths: tuple[Path, ...] = ()  # the file, and the sequence file that listed it
+
+    @classmethod
+    def of_value(cls, name: str, value: object) -> "Source":
+        """For JSON that is already parsed. The standard library keeps a NaN, to be refused, where others write null."""
+        try:
+            content = json.dumps(value, separators=(",", ":")).encode()
+        except (TypeError, ValueError, RecursionError) as error:
+            raise UsageError(f"{name} is neither a path nor JSON: {error}.") from None
+        return cls(name, lambda: content, len(content))
+
+
+class ListedFile(msgspec.Struct, array_like=True):
+    """A source that was found under a root, in a form that another process can open."""
+
+    name: str
+    size: int
+    in_folder: bool
+    ignored_because: str
+
+    @classmethod
+    def of(cls, source: Source) -> "ListedFile":
+        return cls(source.name, source.size, source.in_folder, source.ignored_because)
+
+    def under(self, root: Path) -> Source:
+        def read() -> bytes:
+            _require_inside(root, root / self.name, self.name)  # a link may have changed since the listing
+            return _read(root / self.name)
+
+        return Source(self.name, read, self.size, self.in_folder, self.ignored_because)
+
+
+class _SequenceItem(msgspec.Struct):
+    file_name: str = msgspec.field(name="FileName")
+
+
+def find_sources(
+    inputs: Iterable[Input | Source], download: Callable[[str], Source] | None = None, root: Path | None = None
+) -> list[Source]:
+    """Each file once, in the order named; a folder's files by name.
+
+    With `root`, locations are relative to it, so are the sources' names, and nothing outside it is read.
+    """
+    finder = _Finder(root)
+    sources: list[Source] = []
+    for number, location in enumerate(inputs, 1):
+        if isinstance(location, Source):
+            sources.append(location)
+        elif not isinstance(location, str | PurePath) and not hasattr(location, "fs"):
+            sources.append(Source.of_value(f"input-{number}", location))
+        elif download and isinstance(location, str) and is_url(location):
+            sources.append(download(location))
+        else:
+            sources += finder.named(_under(root, str(location)) if root else locate(cast(Path, location)))
+    return sources
+
+
+def is_url(location: str) -> bool:
+    return location.startswith(("http://", "https://"))
+
+
+class _Finder:
+    def __init__(self, root: Path | None) -> None:
+        self._root = root
+        self._seen: set[str] = set()
+
+    def named(self, path: Path) -> Iterator[Source]:
+        if path.is_dir():
+            yield from self._folder(path)
+        elif not path.exists() and not (is_local(path) and path.is_symlink()):
+            raise UsageError(f"{self._name(path)} does not exist.")
+        elif (listed := _sequence(path)) is not None:
+            for file_name in listed:
+                yield from self._file(self._listed(path, file_name), listed_in=(path,))
+        else:
+            yield from self._file(path)
+
+    def _folder(self, folder: Path) -> Iterator[Source]:
+        if not self._is_new(folder):
+            return
+        try:
+            paths = sorted(folder.iterdir(), key=str)
+        except OSError as error:
+            yield Source(self._name(folder), partial(_raise, error))
+            return
+        for path in paths:
+            if path.name.startswith("."):
+                yield Source(self._name(path), bytes, ignored_because="hidden")
+            elif path.is_dir():
+                yield from self._folder(path)
+            elif path.suffix.lower() not in readers_by_suffix():
+                yield Source(self._name(path), bytes, ignored_because="not a .json file")
+            else:
+                yield from self._file(path, in_folder=True)
+
+    def _file(self, path: Path, in_folder: bool = False, listed_in: tuple[Path, ...] = ()) -> Iterator[Source]:
+        if not self._is_new(path):
+            return
+        exists = path.exists()
+        if in_folder and exists and not path.is_file():  # reading a pipe that nobody writes to would never end
+            yield Source(self._name(path), bytes, ignored_because="not a regular file")
+        else:
+            size = path.stat().st_size if exists else 0
+            yield Source(self._name(path), partial(_read, path), size, in_folder, paths=(path, *listed_in))
+
+    def _listed(self, sequence: Path, file_name: str) -> Path:
+        """OSDU's own sequence files give paths from the top of their repository, so try each folder upwards."""
+        relative = file_name.replace("\\", "/")
+        start = sequence.absolute() if is_local(sequence) and not self._root else sequence
+        folders = [folder for folder in start.parents if not self._root or _is_inside(self._root, folder)]
+        found = next((folder / relative for folder in folders if (folder / relative).exists()), None)
+        return found or sequence.parent / relative
+
+    def _is_new(self, path: Path) -> bool:
+        if self._root:
+            _require_inside(self._root, path, self._name(path))
+        identity = real_path(path)
+        new = identity not in self._seen
+        self._seen.add(identity)
+        return new
+
+    def _name(self, path: Path) -> str:
+        name = str(path).removeprefix(f"{str(self._root).rstrip('/')}/") if self._root else str(path)
+        return name.encode(errors="replace").decode()
+
+
+def _under(root: Path, name: str) -> Path:
+    relative = PurePosixPath(name)
+    if relative.is_absolute() or ".." in relative.parts or "://" in name:
+        raise UsageError(f"{name!r} is not a path under the landing root.")
+    return root.joinpath(*relative.parts)
+
+
+def _is_inside(root: Path, path: Path) -> bool:
+    return f"{real_path(path)}/".startswith(f"{real_path(root).rstrip('/')}/")
+
+
+def _require_inside(root: Path, path: Path, name: str) -> None:
+    if not _is_inside(root, path):
+        raise UsageError(f"{name} leads outside the landing root.")
+
+
+def _read(path: Path) -> bytes:
+    try:
+        return _read_within_limit(path)
+    except (FileNotFoundError, PermissionError, FileTooLarge):
+        raise
+    except Exception as error:  # each store's library has errors of its own
+        if is_local(path):
+            raise
+        raise PlatformError(f"The object store failed while {path.name} was read ({type(error).__name__}).") from None
+
+
+def _read_within_limit(path: Path) -> bytes:
+    size = path.stat().st_size
+    if size > MAX_FILE_BYTES:
+        raise FileTooLarge
+    with path.open("rb") as file:
+        return file.read() if size else join_within_limit(iter(partial(file.read, 2**20), b""))  # a pipe has no size
+
+
+def _sequence(path: Path) -> list[str] | None:
+    if "sequence" not in path.name.lower():
+        return None
+    try:
+        return [item.file_name for item in msgspec.json.decode(to_utf8(_read(path)), type=list[_SequenceItem])]
+    except (OSError, ValueError, RecursionError):
+        return None
+
+
+def _raise(error: OSError) -> bytes:
+    raise error

@@ -1,0 +1,50 @@
+"""Whether two copies of a record are the same, allowing for what Storage adds and normalises."""
+
+from collections.abc import Iterator
+from typing import Any
+
+from osdu_ingest.common.json_text import encode_sorted, pointer
+from osdu_ingest.records.references import Record
+
+_MISSING = object()
+_UNORDERED = {
+    "acl": ("owners", "viewers"),
+    "legal": ("legaltags", "otherRelevantDataCountries"),
+    "ancestry": ("parents",),
+}
+
+
+def differences(one: Record, other: Record) -> Iterator[str]:
+    """The paths at which they differ. `version`, `legal.status` and the audit fields play no part."""
+    if one.get("kind") != other.get("kind"):
+        yield "/kind"
+    for block, keys in _UNORDERED.items():
+        first, second = one.get(block) or {}, other.get(block) or {}
+        for key in keys:
+            if first.get(key) != second.get(key) and set(first.get(key) or ()) != set(second.get(key) or ()):
+                yield pointer(block, key)
+    for block, empty in ("tags", {}), ("meta", []), ("data", {}):
+        first, second = one.get(block) or empty, other.get(block) or empty
+        # Comparing text is quick and, unlike ==, tells true from 1.
+        if (first or second) and encode_sorted(first) != encode_sorted(second):
+            if block == "meta":  # Storage's batch read leaves out its null-valued keys
+                first, second = _without_null_keys(first), _without_null_keys(second)
+            yield from _value_differences(first, second, pointer(block))
+
+
+def _without_null_keys(value: Any) -> Any:
+    if type(value) is dict:
+        return {key: _without_null_keys(member) for key, member in value.items() if member is not None}
+    return [_without_null_keys(member) for member in value] if type(value) is list else value
+
+
+def _value_differences(one: Any, other: Any, path: str) -> Iterator[str]:
+    if type(one) is dict and type(other) is dict:
+        for key in one | other:
+            yield from _value_differences(one.get(key, _MISSING), other.get(key, _MISSING), path + pointer(key))
+    elif type(one) is list and type(other) is list and len(one) == len(other):
+        for position, (first, second) in enumerate(zip(one, other, strict=True)):
+            yield from _value_differences(first, second, f"{path}/{position}")
+    # JSON has one type of number, and the Workflow service turns 1.0 into 1.
+    elif one != other or (type(one) is bool) != (type(other) is bool):
+        yield path

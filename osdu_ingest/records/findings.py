@@ -1,0 +1,156 @@
+"""Why a record or a file was rejected or got a warning, and what to do about it."""
+
+from dataclasses import dataclass
+from enum import StrEnum
+from typing import NamedTuple
+
+LONGEST_TEXT = 2000
+
+
+class Code(StrEnum):
+    """The kinds of finding. Reports hold these names, so they never change."""
+
+    UNREADABLE_FILE = "unreadable-file"
+    INVALID_JSON = "invalid-json"
+    NO_RECORDS = "no-records"
+    CONFLICTING_OPTIONS = "conflicting-options"
+    LIMIT_EXCEEDED = "limit-exceeded"
+    UNKNOWN_SECTION = "unknown-section"
+    UNRESOLVED_PLACEHOLDER = "unresolved-placeholder"
+    INVALID_RECORD = "invalid-record"
+    INVALID_ID = "invalid-id"
+    INVALID_KIND = "invalid-kind"
+    INVALID_ACL = "invalid-acl"
+    INVALID_LEGAL = "invalid-legal"
+    INVALID_ANCESTRY = "invalid-ancestry"
+    INVALID_DATASET = "invalid-dataset"
+    UNKNOWN_KIND = "unknown-kind"
+    UNUSABLE_SCHEMA = "unusable-schema"
+    SCHEMA_VIOLATION = "schema-violation"
+    CONFLICTING_DUPLICATE = "conflicting-duplicate"
+    UNKNOWN_SURROGATE_KEY = "unknown-surrogate-key"
+    MISSING_REFERENCE = "missing-reference"
+    REJECTED_REFERENCE = "rejected-reference"
+    NO_ACCESS = "no-access"
+    STORAGE_REFUSED = "storage-refused"
+    # These are warnings, unless the load is strict.
+    UNKNOWN_FIELD = "unknown-field"
+    COORDINATES_OUT_OF_RANGE = "coordinates-out-of-range"
+    ID_ENDS_IN_COLON = "id-ends-in-colon"
+    UNUSED_STAMP = "unused-stamp"
+
+
+@dataclass(frozen=True, slots=True)
+class Finding:
+    """One thing that is wrong with a record or a file."""
+
+    code: Code
+    path: str  # a JSON Pointer into the record; empty for the record or file as a whole
+    message: str
+    subject: str = ""  # the same for findings that one correction would cure
+    hint: str | None = None
+
+
+def shortened(text: str, most: int = LONGEST_TEXT) -> str:
+    """Without its middle if it is too long. One huge key or id would else be repeated for every record it touches."""
+    if len(text) <= most:
+        return text
+    kept = (most - 3) // 2
+    return f"{text[:kept]}...{text[-kept:]}"
+
+
+class Advice(NamedTuple):
+    """What a code means, and what cures it."""
+
+    cause: str
+    remedy: str
+
+
+ADVICE = {
+    Code.UNREADABLE_FILE: Advice("The file or URL cannot be read", "Check that it exists and that you may read it."),
+    Code.INVALID_JSON: Advice(
+        "The file does not parse, repeats a key or holds NaN", "Correct the place or key that the message names."
+    ),
+    Code.NO_RECORDS: Advice(
+        "A file named as a source holds no manifest or record",
+        "Name a manifest, a list of manifests, a trigger body, a record or a list of records.",
+    ),
+    Code.CONFLICTING_OPTIONS: Advice(
+        "A saved trigger body asks for another partition or other options than this load has",
+        "Give the load the same options, or remove them from the file.",
+    ),
+    Code.LIMIT_EXCEEDED: Advice(
+        "A file, record or cycle is past a limit", "Split it. Bulk data belongs in a dataset, not in a record."
+    ),
+    Code.UNKNOWN_SECTION: Advice(
+        "The record stands outside the manifest's sections",
+        "Move it to ReferenceData, MasterData, Data.WorkProduct, Data.WorkProductComponents or Data.Datasets.",
+    ),
+    Code.UNRESOLVED_PLACEHOLDER: Advice(
+        "A placeholder is left somewhere other than in free text", "Set it with --var NAME=VALUE."
+    ),
+    Code.INVALID_RECORD: Advice(
+        "Storage would refuse the record's form, or drop part of it",
+        "Give it a non-empty data object, text as tag values and only Storage's top-level keys.",
+    ),
+    Code.INVALID_ID: Advice(
+        "The id is malformed or belongs to another partition",
+        "Write partition:group--Type:key. --from-partition moves ids.",
+    ),
+    Code.INVALID_KIND: Advice("The kind is missing or malformed", "Write authority:source:type:major.minor.patch."),
+    Code.INVALID_ACL: Advice(
+        "The ACL is empty, or names a group or domain that Storage refuses",
+        "Use data.* groups of this partition that you belong to. --owner and --viewer fill them in.",
+    ),
+    Code.INVALID_LEGAL: Advice(
+        "The legal block is empty, or a tag or country is unknown or expired",
+        "Create or renew the tag, or use another. --legal-tag and --country fill them in.",
+    ),
+    Code.INVALID_ANCESTRY: Advice(
+        "A parent is malformed, lacks a version or depends on its own child",
+        "Write id:version. Only a parent in the same load may go without a version.",
+    ),
+    Code.INVALID_DATASET: Advice(
+        "A dataset names no file or source, or a component lists it twice",
+        "Fill in the field that the finding names, and list a dataset under Datasets or Artefacts, not both.",
+    ),
+    Code.UNKNOWN_KIND: Advice("No schema exists for the kind", "Register the schema, or use a version that exists."),
+    Code.UNUSABLE_SCHEMA: Advice(
+        "The kind's schema is broken or refers to something outside itself", "Register a corrected schema."
+    ),
+    Code.SCHEMA_VIOLATION: Advice(
+        "A value breaks a rule of the schema", "Add, correct or remove the value that the finding names."
+    ),
+    Code.CONFLICTING_DUPLICATE: Advice(
+        "One id stands twice with different content", "Keep one copy, or choose with --on-conflict first or last."
+    ),
+    Code.UNKNOWN_SURROGATE_KEY: Advice(
+        "No record of the same manifest has this surrogate key", "Add that record to the manifest, or use its id."
+    ),
+    Code.MISSING_REFERENCE: Advice(
+        "A record that is referred to is neither in the load nor on the platform",
+        "Add the missing records to the load, load them first, or correct the reference.",
+    ),
+    Code.REJECTED_REFERENCE: Advice(
+        "A record that is referred to was rejected, and the platform does not hold it",
+        "Correct the root cause that the message names; this record then follows.",
+    ),
+    Code.NO_ACCESS: Advice(
+        "You may not view or update a stored record", "Ask to join its viewers or, to update it, its owners."
+    ),
+    Code.STORAGE_REFUSED: Advice("Storage refused the record for another reason", "Follow Storage's message."),
+    Code.UNKNOWN_FIELD: Advice(
+        "The schema does not know a field, so Search will not index it",
+        "Correct the field's name, or move it into ExtensionProperties.",
+    ),
+    Code.COORDINATES_OUT_OF_RANGE: Advice(
+        "A WGS 84 position is not on the globe", "Write the longitude first and then the latitude, both in degrees."
+    ),
+    Code.ID_ENDS_IN_COLON: Advice(
+        "The id ends in a colon, which is left out", "Remove the colon. Only a reference ends in one."
+    ),
+    Code.UNUSED_STAMP: Advice(
+        "An owner, viewer, legal tag or country option changed no record",
+        "Add --overwrite to replace what the records have, or leave the option out.",
+    ),
+}

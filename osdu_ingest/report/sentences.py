@@ -1,0 +1,70 @@
+"""What the terminal and the page say about a load, in plain words."""
+
+from typing import NamedTuple
+
+from osdu_ingest.common.phrases import counted
+from osdu_ingest.report.model import Report
+from osdu_ingest.state.load import Outcome
+
+_MEANINGS: dict[str, str] = {
+    Outcome.CREATED: "new on the platform",
+    Outcome.UPDATED: "a new version",
+    Outcome.UNCHANGED: "already there",
+    Outcome.DUPLICATE: "repeated in the load",
+    Outcome.REJECTED: "to be corrected",
+    Outcome.PENDING: "not stored yet",
+    Outcome.SUPERSEDED: "a later load stands",
+    Outcome.VALID: "passed the checks",
+    Outcome.MISSING: "not on the platform",
+    Outcome.DIFFERENT: "stored with other content",
+}
+_FATES = {"load": "on the platform", "dry-run": "ready to load", "validate": "valid", "verify": "on the platform"}
+_PREDICTIONS: dict[str, str] = {Outcome.CREATED: "would be new", Outcome.UPDATED: "would change"}
+
+
+class StatusText(NamedTuple):
+    """The page's heading, and the sentence under it."""
+
+    title: str
+    detail: str
+
+
+def headline(report: Report) -> str:
+    """One line, such as `12 records: 9 created, 3 rejected.`"""
+    counts = ", ".join(f"{count:,} {outcome}" for outcome, count in report.counts.items() if count)
+    line = counted(sum(report.counts.values()), "record") + (f": {counts}." if counts else ".")
+    if report.rejected_files:
+        line += f" {counted(len(report.rejected_files), 'file')} rejected."
+    if report.status == "no-input":
+        line = f"No readable input. {line}"
+    return f"Dry run, nothing written. {line}" if report.dry_run else line
+
+
+def status(report: Report) -> StatusText:
+    if report.status == "no-input":
+        return StatusText("No readable input", "No manifest could be read, so nothing was written.")
+    if report.status == "unfinished":
+        if report.mode != "load":
+            return StatusText("The check is unfinished", "Run it again for the remaining outcomes.")
+        return StatusText("The load is unfinished", "Running it again stores the rest and rewrites nothing.")
+    total, rejected = sum(report.counts.values()), len(report.rejected)
+    fate = _FATES[report.mode]
+    if report.status == "differences":
+        return StatusText("The platform differs from the manifests", headline(report))
+    if report.ok:
+        return StatusText(
+            f"Every record is {fate}" if total else "The input holds no records", f"{counted(total, 'record')} read."
+        )
+    losses = [f"{rejected:,} of {counted(total, 'record')}"] if rejected else []
+    if report.rejected_files:
+        losses.append(counted(len(report.rejected_files), "file"))
+    title = f"{' and '.join(losses)} {'would be rejected' if report.dry_run else 'rejected'}"
+    return StatusText(title, f"All other records are {fate}." if total > rejected else "No record passed.")
+
+
+def meanings(report: Report) -> dict[str, str]:
+    return _MEANINGS | _PREDICTIONS if report.dry_run else _MEANINGS
+
+
+def duration(seconds: float) -> str:
+    return f"{seconds * 1000:.0f} ms" if seconds < 1 else f"{seconds:,.1f} s"

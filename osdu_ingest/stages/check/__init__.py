@@ -1,0 +1,1 @@
+"""Checks the records against each other and against the platform."""

@@ -1,0 +1,18 @@
+"""Treats all parts as one load, and rejects what could not stand on the platform."""
+
+from osdu_ingest.stages.check.duplicates import settle_duplicates
+from osdu_ingest.stages.check.references import ReferenceCheck
+from osdu_ingest.stages.check.warnings import reject_for_warnings, warn_of_unused_stamps
+from osdu_ingest.stages.pipeline import Job
+from osdu_ingest.state.load import Load
+from osdu_ingest.state.meter import Step
+from osdu_ingest.state.work_folder import RecordTexts
+
+
+def run(load: Load, texts: RecordTexts, job: Job) -> None:
+    with job.meter.step(Step.LINK):
+        by_id = settle_duplicates(load, texts, load.options.on_conflict)
+        warn_of_unused_stamps(load)
+        if load.options.strict:
+            reject_for_warnings(load)
+        ReferenceCheck(load, by_id, texts, job.meter).run(job.platform)

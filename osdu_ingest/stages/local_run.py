@@ -1,0 +1,124 @@
+"""Runs all stages in one process, and writes the files that the user asked for."""
+
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass
+from functools import partial
+from pathlib import Path
+
+from osdu_ingest.common.locations import locate
+from osdu_ingest.errors import IngestError
+from osdu_ingest.inputs.sources import Source
+from osdu_ingest.platform.services import Platform
+from osdu_ingest.report.build import build_report
+from osdu_ingest.report.files import write_report
+from osdu_ingest.report.manifests import write_rejected, write_resolved
+from osdu_ingest.report.model import Mode, Report
+from osdu_ingest.report.outputs import check_outputs, is_report
+from osdu_ingest.schemas.folder import SchemaFolder
+from osdu_ingest.schemas.source import SchemaSource
+from osdu_ingest.settings import LoadOptions
+from osdu_ingest.stages.pipeline import Job, run_stage
+from osdu_ingest.stages.validate.stage import validate_records
+from osdu_ingest.state.load import Load, Outcome
+from osdu_ingest.state.meter import Meter
+from osdu_ingest.state.stages import Stage
+from osdu_ingest.state.work_folder import WorkFolder
+
+Location = str | Path
+
+_RENAMED_OUTCOMES: dict[Mode | None, dict[Outcome, Outcome]] = {
+    "validate": {Outcome.PENDING: Outcome.VALID},
+    "verify": {Outcome.CREATED: Outcome.MISSING, Outcome.UPDATED: Outcome.DIFFERENT},
+}
+
+
+class Interrupted(KeyboardInterrupt):
+    """Ctrl-C came after the input had been read. The report says how far the load got."""
+
+    def __init__(self, report: Report) -> None:
+        self.report = report
+
+
+class OutputError(IngestError):
+    """The load ran, as the report says, but a file that was asked for could not be written afterwards."""
+
+    def __init__(self, message: str, report: Report) -> None:
+        super().__init__(message)
+        self.report = report
+
+
+class Outputs:
+    """The files that the user asked for."""
+
+    def __init__(
+        self, reports: Location | Sequence[Location], rejected: Location | None = None, resolved: Location | None = None
+    ) -> None:
+        self.reports = list(reports) if isinstance(reports, Sequence) and not isinstance(reports, str) else [reports]
+        self.rejected, self.resolved = rejected or None, resolved or None
+
+
+@dataclass
+class LocalRun:
+    """One load with all its stages in this process, as the command line and the API run it."""
+
+    work: WorkFolder
+    sources: list[Source]
+    options: LoadOptions
+    meter: Meter
+    platform: Platform | None
+    partition: str | None
+
+    def read(self, schemas: SchemaSource | None) -> Load:
+        return validate_records(self.work, self.sources, self.options, self.partition, schemas, self.meter)
+
+    def carry_out(self, mode: Mode | None, schema_folder: Location | None, outputs: Outputs) -> Report:
+        schemas = self.platform.schemas if self.platform and not schema_folder else SchemaFolder(schema_folder or "")
+        check_outputs([*outputs.reports, outputs.rejected, outputs.resolved], self._input_files(schema_folder))
+        load, interrupted = self._through_stages(schemas)
+        faults: list[str] = []
+        for write, location in (write_rejected, outputs.rejected), (write_resolved, outputs.resolved):
+            if location and not interrupted:
+                faults += _attempt(partial(write, self.work, load), location)
+        if mode != "validate" or not (load.state.outage or interrupted):
+            for old, new in _RENAMED_OUTCOMES.get(mode, {}).items():
+                load.rename(old, new)
+        report = build_report(load, mode)
+        del load  # the report of a large load needs the memory
+        for location in outputs.reports:
+            faults += _attempt(partial(write_report, report), location)
+        if interrupted:
+            raise Interrupted(report)
+        if faults:
+            raise OutputError("\n".join(faults), report)
+        return report
+
+    def _through_stages(self, schemas: SchemaSource) -> tuple[Load, bool]:
+        """The load after the last stage, or after the one that met an outage; and whether Ctrl-C stopped it."""
+        load = self.read(schemas)
+        parts = load.parts
+        job = Job(self.work, self.platform, self.meter)
+        try:
+            for stage in Stage.VALIDATE.later if self.platform else [Stage.CHECK]:
+                if load.state.outage:
+                    break
+                del load  # each stage reads its own copy, and two would double the memory
+                load = run_stage(stage, parts, job)
+        except KeyboardInterrupt:
+            return self.work.read_latest(parts), True
+        return load, False
+
+    def _input_files(self, schema_folder: Location | None) -> Iterator[Path]:
+        for source in self.sources:
+            if not (source.in_folder and is_report(source.paths[0])):
+                yield from source.paths
+        if schema_folder:
+            yield from (path for path in Path(schema_folder).rglob("*.json") if path.is_file() and not is_report(path))
+
+
+def _attempt(write: Callable[[Path], None], location: Location) -> list[str]:
+    """What went wrong. One output's fault costs neither the others nor the news of what the load did."""
+    try:
+        write(locate(location))
+    except Exception as error:  # each store's library has errors of its own
+        return [f"{location} could not be written: {getattr(error, 'strerror', None) or repr(error)}."]
+    return []

@@ -1,0 +1,42 @@
+"""Runs any stage after validation: from the work files of the stage before it to its own."""
+
+from collections.abc import Container, Sequence
+from dataclasses import dataclass
+from importlib import import_module
+
+from osdu_ingest.errors import PlatformError, UsageError
+from osdu_ingest.platform.services import Platform
+from osdu_ingest.state.load import Load
+from osdu_ingest.state.meter import Meter, Step
+from osdu_ingest.state.stages import Stage
+from osdu_ingest.state.work_folder import RecordTexts, WorkFolder
+
+
+@dataclass
+class Job:
+    """What the stages of one load work with."""
+
+    work: WorkFolder
+    platform: Platform | None  # None for an offline check
+    meter: Meter
+    stored_later: Container[str] = ()  # ids to leave alone as superseded
+
+
+def run_stage(stage: Stage, parts: Sequence[str], job: Job) -> Load:
+    """Call `run(load, texts, job)` in the stage's folder. An outage is not raised but noted in the load's state."""
+    job.meter.begin(stage.title, Step.WORK_FILES)
+    job.work.forget(parts, stage, *stage.later)
+    load = job.work.read(parts, before := stage.earlier[-1])
+    if load.state.outage:
+        raise UsageError(f"The stage '{before.title}' did not finish, so run it again first: {load.state.outage}")
+    load.state.outage = "The load was stopped."  # unless the stage ends, so that no later one builds on half of it
+    try:
+        with RecordTexts(job.work, load) as texts:
+            import_module(f"osdu_ingest.stages.{stage.folder}.stage").run(load, texts, job)
+        load.state.outage = None
+    except PlatformError as error:
+        load.state.outage = str(error)
+    finally:
+        load.state.measures.append(job.meter.measures())
+        job.work.write(load, stage)
+    return load

@@ -1,0 +1,1 @@
+"""Writes what differs from the platform."""

@@ -1,0 +1,209 @@
+"""Gets batches stored, around the records that Storage refuses or fails on."""
+
+from itertools import islice
+
+from osdu_ingest.common.event_loop import in_worker
+from osdu_ingest.common.json_text import decode, encode
+from osdu_ingest.errors import PlatformError, Refusal, TransientError
+from osdu_ingest.platform.retries import PersistentServerError, Unavailable
+from osdu_ingest.platform.services import Platform
+from osdu_ingest.records.findings import Finding
+from osdu_ingest.records.ids import split_reference
+from osdu_ingest.records.limits import MAX_RECORDS_PER_WRITE, oversized_cycle
+from osdu_ingest.records.references import with_parent_versions
+from osdu_ingest.stages.save.comparer import Comparer
+from osdu_ingest.stages.save.outcomes import Outcomes
+from osdu_ingest.stages.save.refusals import KnownRefusals, Trait, refusal_finding, traits_of
+from osdu_ingest.stages.save.sender import Sender
+from osdu_ingest.stages.save.splitting import atoms_of, halves
+from osdu_ingest.state.work_folder import RecordTexts
+
+_MAX_BYTES_PER_WRITE = 8 * 2**20
+_ABOUT_RECORDS = (400, 403, 404, 409, 422)
+_LONE_REFUSALS_THAT_MEAN_ALL = 50
+_LONE_FAILURES_THAT_MEAN_OUTAGE = 20
+_IDS_NAMED = 5
+_NOT_YET_STORED = 0  # a version that Storage never gives
+
+
+class BatchWriter:
+    """Narrows a failed batch down to the records at fault, and stores the others."""
+
+    def __init__(
+        self, texts: RecordTexts, platform: Platform, comparer: Comparer, outcomes: Outcomes, sender: Sender
+    ) -> None:
+        self._all_texts, self._platform, self._comparer = texts, platform, comparer
+        self._outcomes, self._sender, self._entries = outcomes, sender, outcomes.entries
+        self._refusals = KnownRefusals()
+        self.most_bytes = _MAX_BYTES_PER_WRITE
+        self._texts: dict[int, bytes] = {}  # of the batches in hand, as they are to be stored
+        self._traits: dict[int, set[Trait]] = {}
+        self._lone_refusals = 0
+        self._kinds_not_refused = {self._entries[index].kind for index in outcomes.pending(range(len(self._entries)))}
+        self._lone_failures = 0  # since the last success
+        self._failures: dict[str, PersistentServerError] = {}  # by id, of records that got 500 even alone
+        self._postponed: list[list[int]] = []  # what is left of batches, each after those that it needs
+
+    async def write(self, batch: list[int]) -> None:
+        """Give every record an outcome or leave it for `finish`. Raises PlatformError, and the rest stays pending."""
+        try:
+            await self._take_in_hand(self._outcomes.not_waiting(batch))
+            await self._store(batch)
+        finally:
+            for index in batch:
+                self._texts.pop(index, None)
+                self._traits.pop(index, None)
+        if left := self._outcomes.pending(batch):
+            self._postponed.append(left)
+
+    async def finish(self) -> None:
+        """Go back to the records that Storage failed on, now that waiting for them holds up no others."""
+        retries = self._platform.client.retries
+        backoff = retries.backoff("storage")
+        try:
+            while self._postponed:
+                batches, self._postponed, self._failures, self._lone_failures = self._postponed, [], {}, 0
+                self._outcomes.resume()
+                for batch in batches:
+                    await self.write(batch)
+                if self._failures:
+                    error = TransientError(str(next(iter(self._failures.values()))))
+                    await in_worker(retries.sleep, backoff.after(error))
+                elif self._postponed:
+                    return  # they wait for records that an outage has left pending
+        except Unavailable as error:
+            if not self._failures:
+                raise
+            named = ", ".join(islice(self._failures, _IDS_NAMED))
+            raise PlatformError(f"{error} Records that it fails on even alone include {named}.") from None
+
+    async def _take_in_hand(self, batch: list[int]) -> None:
+        """Read the texts. Each child gets its parents' versions, and only then can it be compared."""
+        outcomes = self._outcomes
+        self._texts |= await in_worker(self._all_texts.many, batch)
+        children = [index for index in batch if self._entries[index].open_parents]
+        parent_ids = {parent for child in children for parent in self._entries[child].open_parents}
+        if unknown := [parent for parent in parent_ids if parent not in outcomes.parent_versions]:
+            for parent in (await in_worker(self._platform.storage.read, unknown, False)).records.values():
+                outcomes.note_version(parent.id, parent.version)
+        for child in children:
+            record = decode(self._texts[child])
+            self._texts[child] = encode(
+                with_parent_versions(record, lambda parent: outcomes.parent_versions.get(parent, _NOT_YET_STORED))
+            )
+        if stored := self._texts_of([child for child in children if child in outcomes.held]):
+            outcomes.compared(await in_worker(self._comparer.compare, stored))
+
+    async def _store(self, batch: list[int], suspected: bool = False) -> bool:
+        """True if Storage took the batch as it was. A `suspected` one is split without trying it whole."""
+        batch = self._screened(batch)
+        if len(batch) > MAX_RECORDS_PER_WRITE or suspected:
+            if len(atoms := self._atoms(batch)) > 1:
+                await self._store_in_halves(atoms, suspect_rest=suspected)
+                return False
+            if len(batch) > MAX_RECORDS_PER_WRITE:
+                self._reject(batch, oversized_cycle(len(batch)))
+                return False
+        taken_as_it_was = bool(batch)
+        # Each round takes records out. It is a loop, since every record of a batch may have a fault of its own.
+        while batch and (error := await self._send(batch)):
+            taken_as_it_was = False
+            if isinstance(error, Refusal):
+                await self._narrow_refusal(batch, error)
+            else:
+                await self._narrow_server_error(batch, error)
+            batch = self._screened(batch)
+        return taken_as_it_was
+
+    async def _store_in_halves(self, atoms: list[list[int]], suspect_rest: bool = False) -> None:
+        first, rest = halves(atoms)
+        first_was_sound = await self._store(first)
+        await self._store(rest, suspected=suspect_rest and first_was_sound)
+
+    def _screened(self, batch: list[int]) -> list[int]:
+        """The batch less the records that are known to be refused, and less all that depends on those."""
+        if banned := self._refusals.banned:
+            for index in self._outcomes.still_open(batch):
+                if findings := [banned[trait] for trait in sorted(self._traits_of(index)) if trait in banned]:
+                    self._outcomes.reject(index, findings)
+        return self._outcomes.still_open(batch)
+
+    async def _send(self, batch: list[int]) -> Refusal | PersistentServerError | None:
+        try:
+            await self._sender.send(self._texts_of(batch), self._lone_failures < _LONE_FAILURES_THAT_MEAN_OUTAGE)
+        except (Refusal, PersistentServerError) as error:
+            return error
+        self._lone_failures = 0
+        # Finding a record's traits means parsing it, which only a batch that met a refusal has paid for.
+        for index in [batch[0], *(index for index in batch if index in self._traits)]:
+            self._refusals.note_accepted(self._traits_of(index))
+        return None
+
+    async def _narrow_refusal(self, batch: list[int], refusal: Refusal) -> None:
+        batch = self._outcomes.still_open(batch)
+        if refusal.status == 413:
+            half = sum(len(self._texts[index]) for index in batch) // 2
+            self.most_bytes = min(self.most_bytes, max(self._sender.most_bytes_accepted, half))
+        elif refusal.status not in _ABOUT_RECORDS or not refusal.from_service:
+            raise PlatformError(str(refusal))
+        elif self._refusals.learn(refusal, {index: self._traits_of(index) for index in batch}):
+            return
+        atoms = self._atoms(batch)
+        if len(atoms) == 1:
+            await self._reject_refused(batch, refusal)
+        elif atoms and _is_denial(refusal) and not self._sender.last_success:
+            await self._store(atoms[0])  # the quickest way to tell whether the role is missing
+        elif atoms:
+            await self._store_in_halves(atoms, suspect_rest=refusal.status != 413)
+
+    async def _reject_refused(self, atom: list[int], refusal: Refusal) -> None:
+        if _is_denial(refusal):
+            if not await in_worker(any, map(self._platform.storage.is_hidden, self._ids_that_need_access(atom))):
+                roles = "service.storage.creator or service.storage.admin"
+                raise PlatformError(f"{refusal} Writing needs the role {roles}.")
+        elif refusal.status != 413:
+            self._note_lone_refusal(atom, refusal)
+        self._reject(atom, refusal_finding(refusal, len(atom)))
+
+    def _note_lone_refusal(self, atom: list[int], refusal: Refusal) -> None:
+        """Raises PlatformError once it is plain that Storage takes nothing, and halving on would be in vain."""
+        if self._sender.last_success or self._outcomes.held:
+            return
+        self._lone_refusals += 1
+        self._kinds_not_refused.difference_update(self._entries[index].kind for index in atom)
+        # A policy may bar some kinds only, and the others must still get their turn.
+        if self._lone_refusals >= _LONE_REFUSALS_THAT_MEAN_ALL and not self._kinds_not_refused:
+            raise PlatformError(f"{refusal} It has refused every write so far, even of single records.")
+
+    async def _narrow_server_error(self, batch: list[int], error: PersistentServerError) -> None:
+        atoms = self._atoms(self._outcomes.still_open(batch))
+        if len(atoms) > 1:
+            await self._store_in_halves(atoms)
+        elif atoms:
+            self._outcomes.postpone(atoms[0])
+            self._failures |= {self._entries[index].id: error for index in atoms[0]}
+            self._lone_failures += 1
+
+    def _reject(self, atom: list[int], finding: Finding) -> None:
+        for index in atom:
+            self._outcomes.reject(index, [finding])
+
+    def _ids_that_need_access(self, atom: list[int]) -> list[str]:
+        parents = [value for index in atom for sort, value in self._traits_of(index) if sort == "parent"]
+        return [self._entries[index].id for index in atom] + [split_reference(parent)[0] for parent in parents]
+
+    def _atoms(self, batch: list[int]) -> list[list[int]]:
+        return atoms_of(batch, self._outcomes.needs, self._outcomes.held)
+
+    def _texts_of(self, batch: list[int]) -> dict[int, bytes]:
+        return {index: self._texts[index] for index in batch}
+
+    def _traits_of(self, index: int) -> set[Trait]:
+        if index not in self._traits:
+            self._traits[index] = traits_of(decode(self._texts[index]), self._outcomes.held.get(index))
+        return self._traits[index]
+
+
+def _is_denial(refusal: Refusal) -> bool:
+    """Storage words a missing role and a record that is hidden from the caller alike."""
+    return refusal.reason == "Access denied"

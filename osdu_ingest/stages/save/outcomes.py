@@ -1,0 +1,119 @@
+"""The one owner of what saving knows about each record, and the only place that decides its outcome."""
+
+from collections.abc import Container, Iterable, Mapping
+
+from osdu_ingest.common.graph import reverse, spread
+from osdu_ingest.common.json_text import decode
+from osdu_ingest.records.findings import Code, Finding
+from osdu_ingest.records.ids import reference_to
+from osdu_ingest.records.references import reference_paths
+from osdu_ingest.stages.save.comparer import Comparison
+from osdu_ingest.state.links import links_within
+from osdu_ingest.state.load import Load, Outcome
+from osdu_ingest.state.work_folder import RecordTexts
+
+_HIDDEN = Finding(Code.NO_ACCESS, "/id", "A record with this id is stored, but you may not view it.", "view")
+
+
+class Outcomes:
+    """Told what Storage holds and answers, it sets outcomes and passes a rejection or a delay on to dependants."""
+
+    def __init__(self, load: Load, texts: RecordTexts, stored_later: Container[str]) -> None:
+        self._load, self._texts, self._stored_later = load, texts, stored_later
+        self.entries, self.dry_run = load.entries, load.state.dry_run
+        by_id = {load.entries[index].id: index for index in load.having(Outcome.PENDING)}
+        self.needs: Mapping[int, list[int]] = links_within(load, by_id.values(), by_id)
+        self.parents = {
+            index: [by_id[parent] for parent in load.entries[index].open_parents if parent in by_id]
+            for index in self.needs
+            if load.entries[index].open_parents
+        }
+        self._parent_ids = {parent for entry in load.entries for parent in entry.open_parents}
+        self._held: dict[int, tuple[str, ...]] = {}
+        self._owner_lists: dict[tuple[str, ...], tuple[str, ...]] = {}  # so that equal lists are one object
+        self._lost: set[int] = set()  # rejected, and not on the platform either
+        self._waiting: set[int] = set()  # postponed, or in need of a record that is
+
+    @property
+    def held(self) -> Mapping[int, tuple[str, ...]]:
+        """The owners of each record that was stored before this run."""
+        return self._held
+
+    @property
+    def parent_versions(self) -> Mapping[str, int]:
+        return self._load.state.parent_versions
+
+    def compared(self, comparison: Comparison) -> None:
+        """Settle the records that need no write."""
+        state = self._load.state
+        for index in comparison.hidden:
+            self.reject(index, [_HIDDEN])
+        for index, (version, owners, changes) in comparison.stored.items():
+            self._held[index] = self._owner_lists.setdefault(owners, owners)
+            self.note_version(self.entries[index].id, version)
+            if self.entries[index].id in self._stored_later:
+                state.outcomes[index] = Outcome.SUPERSEDED
+            elif not changes:
+                state.outcomes[index] = Outcome.UNCHANGED
+                state.changes.pop(index, None)
+            elif state.dry_run:
+                state.changes[index] = changes
+
+    def written(self, versions: Mapping[int, int]) -> None:
+        for index, version in versions.items():
+            self._load.state.outcomes[index] = Outcome.UPDATED if index in self._held else Outcome.CREATED
+            self.note_version(self.entries[index].id, version)
+
+    def note_version(self, record_id: str, version: int) -> None:
+        if record_id in self._parent_ids:
+            self._load.state.parent_versions[record_id] = version
+
+    def reject(self, index: int, findings: Iterable[Finding]) -> None:
+        self._load.reject(index, findings)
+        self._note_loss(index)
+
+    def postpone(self, indexes: Iterable[int]) -> None:
+        """These records and all that need them stay pending, and out of every batch, until `resume`."""
+        self._waiting.update(indexes)
+
+    def resume(self) -> None:
+        self._waiting.clear()
+
+    def not_waiting(self, batch: list[int]) -> list[int]:
+        if not self._waiting:
+            return batch
+        dependants = reverse({index: self._awaited_by(index) for index in batch})
+        awaited = [target for target in dependants if target in self._waiting]
+        self.postpone([dependant for dependant, _ in spread(awaited, dependants)])
+        return [index for index in batch if index not in self._waiting]
+
+    def still_open(self, batch: list[int]) -> list[int]:
+        """The batch less what waits or has an outcome, after rejecting the records that need a lost one."""
+        if self._lost:
+            self._reject_dependants(self.pending(batch))
+        return self.not_waiting(self.pending(batch))
+
+    def pending(self, batch: Iterable[int]) -> list[int]:
+        outcomes = self._load.state.outcomes
+        return [index for index in batch if outcomes[index] is Outcome.PENDING]
+
+    def _awaited_by(self, index: int) -> list[int]:
+        # A stored record satisfies a reference as it is, but a child needs its parent's new version.
+        entries = self._load.entries
+        return [
+            target
+            for target in self.needs.get(index, ())
+            if target not in self._held or entries[target].id in entries[index].open_parents
+        ]
+
+    def _reject_dependants(self, batch: list[int]) -> None:
+        dependants = reverse({index: self.needs[index] for index in batch if index in self.needs})
+        lost = [target for target in dependants if target in self._lost]
+        for dependant, target in spread(lost, dependants, stops_at=self._held):
+            paths = reference_paths(decode(self._texts.one(dependant)))
+            self._load.reject_dependant(dependant, target, paths[reference_to(self.entries[target].id)])
+            self._note_loss(dependant)
+
+    def _note_loss(self, index: int) -> None:
+        if index not in self._held:
+            self._lost.add(index)

@@ -1,0 +1,1 @@
+"""Reads the sources and checks each record on its own."""

@@ -1,0 +1,105 @@
+"""From files to drafts. A file that turns out to be faulty is taken back whole."""
+
+from bisect import bisect_left
+from collections.abc import Iterable, Sequence
+from functools import partial
+
+from osdu_ingest.errors import PlatformError
+from osdu_ingest.inputs.readers import reader_for
+from osdu_ingest.inputs.shapes import RecordText
+from osdu_ingest.inputs.sources import Source
+from osdu_ingest.inputs.trigger_bodies import judge_trigger
+from osdu_ingest.records.findings import Code, Finding
+from osdu_ingest.records.limits import MAX_DEPTH, MAX_FILE_BYTES, FileTooLarge
+from osdu_ingest.settings import LoadOptions
+from osdu_ingest.stages.validate.drafts import Draft, Drafter
+from osdu_ingest.stages.validate.record_checker import RecordChecker
+from osdu_ingest.stages.validate.surrogates import resolve_surrogates
+from osdu_ingest.state.load import FileNote
+from osdu_ingest.state.meter import Meter, Step
+
+_STAND_IN_PARTITION = "partition"
+
+
+class SourceFeeder:
+    """Reads each source, and hands its records to the checker as drafts."""
+
+    def __init__(self, checker: RecordChecker, options: LoadOptions, partition: str | None, meter: Meter) -> None:
+        self._checker, self._partition, self._meter = checker, partition or _STAND_IN_PARTITION, meter
+        self._drafter = Drafter(options, self._partition)
+        self._judge_trigger = partial(
+            judge_trigger, options=options, partition=partition, placeholders=self._drafter.placeholders
+        )
+        self._state = checker.load.state
+        self._bytes_done = self._bytes_total = 0
+
+    def read(self, sources: Sequence[Source]) -> None:
+        self._bytes_total = sum(source.size for source in sources)
+        for source in sources:
+            note = FileNote(source.name, ignored_because=source.ignored_because) if source.ignored_because else None
+            try:
+                note = note or self._read_file(source)
+            except PlatformError as error:
+                self._state.outage = str(error)
+            if note:
+                self._state.files.append(note)
+            self._bytes_done += source.size
+            self._report_progress(0)
+        self._state.stamps_applied = sorted(self._drafter.stamps_applied)
+
+    def _read_file(self, source: Source) -> FileNote | None:
+        def rejected(code: Code, message: str) -> FileNote:
+            return FileNote(source.name, Finding(code, "", message))
+
+        first, stamps_applied = len(self._checker.load.entries), set(self._drafter.stamps_applied)
+        try:
+            with self._meter.step(Step.READ_INPUT):
+                reader = reader_for(source.name)(source.name, source.read(), self._judge_trigger)
+        except FileTooLarge:
+            return rejected(Code.LIMIT_EXCEEDED, f"The file is larger than the limit of {MAX_FILE_BYTES:,} bytes.")
+        except OSError as error:
+            return rejected(Code.UNREADABLE_FILE, f"The file cannot be read: {error.strerror or error}.")
+        try:
+            has_manifests = self._read_manifests(reader.manifests())
+        except (ValueError, RecursionError) as error:
+            self._retract(first, stamps_applied)
+            if isinstance(error, RecursionError):
+                return rejected(Code.LIMIT_EXCEEDED, f"The file nests far deeper than the limit of {MAX_DEPTH} levels.")
+            return FileNote(source.name, reader.explain(error))
+        self._state.files += [FileNote(place.removesuffix("#"), finding) for place, finding in reader.refused]
+        self._state.files_read += has_manifests
+        if has_manifests or reader.refused:
+            return None
+        if source.in_folder:
+            return FileNote(source.name, ignored_because="holds no record")
+        return rejected(Code.NO_RECORDS, "The file holds no manifest and no record.")
+
+    def _read_manifests(self, manifests: Iterable[Iterable[RecordText]]) -> bool:
+        """Whether there was any."""
+        done, has_manifests = 0, False
+        for records in manifests:
+            has_manifests = True
+            for count, draft in enumerate(resolve_surrogates(map(self._drafter.draft, records), self._partition)):
+                self._add(draft)
+                done += len(draft.text)
+                if count % 1000 == 999:
+                    self._report_progress(done)
+        return has_manifests
+
+    def _add(self, draft: Draft) -> None:
+        index = len(self._checker.load.entries)
+        self._checker.add(draft)
+        if draft.warnings:
+            self._checker.load.warn(index, draft.warnings)
+        for option in draft.stamps_passed_over:
+            self._state.stamps_passed_over.setdefault(option, []).append(index)
+
+    def _retract(self, first: int, stamps_applied: set[str]) -> None:
+        self._checker.retract(first)
+        self._drafter.stamps_applied = stamps_applied
+        for indexes in self._state.stamps_passed_over.values():
+            del indexes[bisect_left(indexes, first) :]
+
+    def _report_progress(self, bytes_into_file: int) -> None:
+        done = min(self._bytes_done + bytes_into_file, self._bytes_total)
+        self._meter.progress("Validating (KB)", done // 1000, self._bytes_total // 1000)

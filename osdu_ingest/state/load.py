@@ -1,0 +1,146 @@
+"""What the stages know about a load: one small entry per record, and what has become of it."""
+
+from collections import Counter
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass, field
+from enum import StrEnum
+from typing import Any, Literal
+
+import msgspec
+
+from osdu_ingest.records.finding_pool import FindingPool
+from osdu_ingest.records.findings import Code, Finding, shortened
+from osdu_ingest.records.ids import MAX_ID_BYTES
+from osdu_ingest.records.limits import MAX_FINDINGS_PER_RECORD
+from osdu_ingest.settings import LoadOptions
+from osdu_ingest.state.meter import StageMeasures
+
+Status = Literal["complete", "rejections", "differences", "no-input", "unfinished"]
+
+
+class Outcome(StrEnum):
+    """What became of a record. Each has exactly one."""
+
+    CREATED = "created"
+    UPDATED = "updated"
+    UNCHANGED = "unchanged"
+    DUPLICATE = "duplicate"
+    REJECTED = "rejected"
+    PENDING = "pending"
+    SUPERSEDED = "superseded"
+    VALID = "valid"
+    MISSING = "missing"
+    DIFFERENT = "different"
+
+
+STORED = frozenset({Outcome.CREATED, Outcome.UPDATED, Outcome.UNCHANGED})
+_ALWAYS_COUNTED = STORED | {Outcome.DUPLICATE, Outcome.REJECTED, Outcome.PENDING}
+
+
+class Entry(msgspec.Struct, array_like=True, gc=False):
+    """A record without its content, which stays in the work folder."""
+
+    id: str  # empty when the record has none and none can be derived
+    kind: str
+    section: str  # such as wells.json#/MasterData
+    position: int  # in the section; -1 where the section is the record itself
+    offset: int
+    size: int
+    references: tuple[str, ...] = ()  # each ends in a colon or a version
+    open_parents: tuple[str, ...] = ()  # ids of ancestry parents whose version is filled in on saving
+    legal_tags: tuple[str, ...] = ()
+    surrogate_key: str | None = None  # set where the id is derived; empty if the record came with no id at all
+    part: int = 0
+
+    @property
+    def source(self) -> str:
+        return self.section if self.position < 0 else f"{self.section}/{self.position}"
+
+
+class FileNote(msgspec.Struct):
+    """A file that gave no records: rejected if it has a finding, else ignored."""
+
+    source: str
+    finding: Finding | None = None
+    ignored_because: str = ""
+
+
+class State(msgspec.Struct):
+    """All that a stage decides. Records are named by their index in the load."""
+
+    outcomes: list[Outcome] = []
+    findings: dict[int, list[Finding]] = {}
+    warnings: dict[int, list[Finding]] = {}
+    stamps_applied: list[str] = []  # the options, such as --owner, that changed a record
+    stamps_passed_over: dict[str, list[int]] = {}  # for each other option, the records that kept different values
+    blame: dict[int, int] = {}  # a rejected dependant -> the record that is the root cause
+    overridden: dict[int, int] = {}  # a copy that lost under the winner rule -> the copy that won
+    changes: dict[int, list[str]] = {}  # in a dry run, the paths that an update would change
+    parent_versions: dict[str, int] = {}
+    files: list[FileNote] = []
+    files_read: int = 0
+    partition: str | None = None
+    options: dict[str, Any] = {}  # the fields of LoadOptions, as validation was given them
+    outage: str | None = None
+    measures: list[StageMeasures] = []
+
+    @property
+    def dry_run(self) -> bool:
+        return bool(self.options.get("dry_run"))
+
+
+@dataclass
+class Load:
+    """The records of one run, and their state."""
+
+    parts: list[str] = field(default_factory=list)  # what names this load in its work folder
+    entries: list[Entry] = field(default_factory=list)
+    state: State = field(default_factory=State)
+    _pool: FindingPool = field(default_factory=FindingPool, init=False, repr=False, compare=False)
+
+    @property
+    def options(self) -> LoadOptions:
+        return LoadOptions(**self.state.options)
+
+    def status(self) -> Status:
+        """The verdict on the load. The exit code, the report and the DAG run's state all follow from it."""
+        state = self.state
+        if state.outage or Outcome.PENDING in state.outcomes:
+            return "unfinished"
+        if not state.files_read:
+            return "no-input"
+        if Outcome.MISSING in state.outcomes or Outcome.DIFFERENT in state.outcomes:
+            return "differences"
+        return "rejections" if state.findings or any(note.finding for note in state.files) else "complete"
+
+    def having(self, *outcomes: Outcome) -> Iterator[int]:
+        return (index for index, outcome in enumerate(self.state.outcomes) if outcome in outcomes)
+
+    def counts(self) -> dict[str, int]:
+        counted = Counter(self.state.outcomes)
+        return {
+            outcome.value: counted[outcome] for outcome in Outcome if counted[outcome] or outcome in _ALWAYS_COUNTED
+        }
+
+    def rename(self, old: Outcome, new: Outcome) -> None:
+        self.state.outcomes = [new if outcome is old else outcome for outcome in self.state.outcomes]
+
+    def reject(self, index: int, findings: Iterable[Finding]) -> None:
+        self._add(self.state.findings, index, findings)
+        self.state.outcomes[index] = Outcome.REJECTED
+        self.entries[index].references = ()  # only those of pending records are followed
+
+    def warn(self, index: int, warnings: Iterable[Finding]) -> None:
+        self._add(self.state.warnings, index, warnings)
+
+    def reject_dependant(self, index: int, target: int, path: str) -> None:
+        """Reject a record because `target`, which it refers to at `path`, will not be on the platform."""
+        root = self.state.blame[index] = self.state.blame.get(target, target)
+        cause = self.state.findings[root][0]
+        message = f"Refers to {shortened(self.entries[target].id, MAX_ID_BYTES)}, which was rejected. Root cause"
+        if root != target:
+            message += f", in {shortened(self.entries[root].id, MAX_ID_BYTES)}"
+        self.reject(index, [Finding(Code.REJECTED_REFERENCE, path, f"{message}: {cause.message}", cause.subject)])
+
+    def _add(self, known: dict[int, list[Finding]], index: int, new: Iterable[Finding]) -> None:
+        known[index] = self._pool.share([*known.get(index, ()), *new][:MAX_FINDINGS_PER_RECORD])

@@ -1,0 +1,107 @@
+"""Measures a stage while it runs: its steps, its calls and its progress."""
+
+import logging
+import time
+from collections import defaultdict
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from enum import StrEnum
+
+import msgspec
+
+log = logging.getLogger(__name__)
+
+ProgressListener = Callable[[str, int, int], None]
+"""Takes what is being done, how much of it is done, and the total."""
+
+
+class Step(StrEnum):
+    """A share of a stage's wall time. Steps never overlap."""
+
+    READ_INPUT = "read input"
+    PARSE = "parse and prepare"
+    WAIT_FOR_SCHEMA = "wait for Schema"
+    VALIDATE = "check against schemas"
+    LINK = "link records"
+    WAIT_FOR_SEARCH = "wait for Search"
+    WAIT_FOR_LEGAL = "wait for Legal"
+    WAIT_FOR_STORAGE = "wait for Storage"
+    COMPARE = "compare and batch"
+    WORK_FILES = "work files"
+
+
+class Call(msgspec.Struct, array_like=True, gc=False):
+    """One call to a service."""
+
+    service: str
+    operation: str
+    started: float  # seconds since the epoch
+    seconds: float
+    status: int  # 0 when no reply came
+    records: int
+
+
+class StageMeasures(msgspec.Struct):
+    """All that was measured in one stage."""
+
+    name: str
+    started: float
+    seconds: float
+    cpu_seconds: float
+    steps: dict[Step, float]
+    calls: list[Call]
+    retries: dict[str, int]
+
+
+class Meter:
+    """Steps are timed on the stage's own thread; calls may be noted from any."""
+
+    def __init__(self, listener: ProgressListener | None = None) -> None:
+        self.progress = listener or LoggedProgress()
+        self.begin("", Step.PARSE)
+
+    def begin(self, stage: str, step: Step) -> None:
+        """Start a stage. Time outside any `step` block is booked on the step given here."""
+        self._stage, self._step = stage, step
+        self._started, self._cpu_started, self._booked_until = time.time(), time.process_time(), time.perf_counter()
+        self._steps: dict[Step, float] = defaultdict(float)
+        self.calls: list[Call] = []
+        self.retries: dict[str, int] = defaultdict(int)
+
+    @contextmanager
+    def step(self, step: Step) -> Iterator[None]:
+        outer = self._switch(step)
+        try:
+            yield
+        finally:
+            self._switch(outer)
+
+    def measures(self) -> StageMeasures:
+        self._switch(self._step)
+        seconds, cpu_seconds = sum(self._steps.values()), time.process_time() - self._cpu_started
+        return StageMeasures(
+            self._stage, self._started, seconds, cpu_seconds, dict(self._steps), list(self.calls), dict(self.retries)
+        )
+
+    def _switch(self, step: Step) -> Step:
+        now, previous = time.perf_counter(), self._step
+        self._steps[previous] += now - self._booked_until
+        self._booked_until, self._step = now, step
+        return previous
+
+
+class LoggedProgress:
+    """Logs progress and rate once an activity has lasted a while."""
+
+    def __init__(self, every_seconds: float = 10) -> None:
+        self._every = every_seconds
+        self._activity = ""
+        self._started = self._logged = 0.0
+
+    def __call__(self, activity: str, done: int, total: int) -> None:
+        now = time.monotonic()
+        if activity != self._activity:
+            self._activity, self._started, self._logged = activity, now, now
+        elif now - self._logged > self._every:
+            self._logged = now
+            log.info("%s: %s of %s, %.0f a second", activity, f"{done:,}", f"{total:,}", done / (now - self._started))

@@ -1,0 +1,119 @@
+"""However the command is stopped, running again finishes the load and stores nothing twice."""
+
+import json
+import signal
+import subprocess
+import sys
+import time
+
+import pytest
+
+from harness.command import COMMAND
+from osdu_ingest.sandbox import Faults
+from osdu_ingest.testing import manifest, well, wellbore, work_product
+from tests.support.builders import child_of, wells
+from tests.support.faults import assert_written_once, load
+from tests.support.loading import environment_for, write_json
+
+RECORDS = 1203
+# Where the command is when the signal comes: the call that hangs, and how many of its sort went through before.
+POINTS = {
+    "validating": ("schema", 1),
+    "checking": ("search", 0),
+    "comparing": ("storage.read", 2),
+    "writing": ("storage.write", 1),
+}
+
+
+@pytest.fixture
+def source(sandbox, tmp_path):
+    sandbox.put([well("outside")])
+    products = [manifest(*work_product(f"log-{number}")) for number in range(200)]
+    family = [well("parent"), child_of(well("parent"), "child"), wellbore("bore", of=well("outside"))]
+    return write_json(tmp_path / "load.json", [*products, manifest(*family, *wells(600))])
+
+
+def stop_when_a_call_hangs(sandbox, source, number):
+    """Gives the exit code and all output. Temporary files and the report go beside the source."""
+    folder = source.parent
+    (folder / "tmp").mkdir()
+    with subprocess.Popen(
+        [COMMAND, "run", source, "--report", folder / "report.json", "--concurrency", "2"],
+        env=environment_for(sandbox) | {"TMPDIR": str(folder / "tmp")},
+        stdout=subprocess.PIPE,
+        stderr=subprocess.STDOUT,
+        text=True,
+    ) as process:
+        try:
+            while process.poll() is None and not any(call.fault == "hang" for call in sandbox.calls):
+                time.sleep(0.005)
+            process.send_signal(number)
+            output, _ = process.communicate(timeout=60)
+        finally:
+            process.kill()
+    return process.returncode, output
+
+
+def assert_a_rerun_finishes(sandbox, source):
+    sandbox.recover()
+    report = load(sandbox, source)
+    assert (report.exit_code, report.counts["created"] + report.counts["unchanged"]) == (0, RECORDS)
+    assert_written_once(sandbox, sandbox.records().keys() - {well("outside")["id"]})
+
+
+@pytest.fixture(autouse=True)
+def hangs_last(sandbox):
+    sandbox.faults = Faults(rate=0, hang_seconds=3600)
+
+
+@pytest.fixture(autouse=True)
+def sigint_is_not_ignored():
+    """A child would inherit that from a test run that was started in the background."""
+    previous = signal.signal(signal.SIGINT, signal.default_int_handler)
+    yield
+    signal.signal(signal.SIGINT, previous)
+
+
+@pytest.mark.parametrize("point", POINTS)
+@pytest.mark.parametrize("number", [signal.SIGINT, signal.SIGTERM, signal.SIGKILL], ids=lambda number: number.name)
+def test_a_signal_at_any_point(sandbox, source, point, number):
+    endpoint, after = POINTS[point]
+    sandbox.fail(endpoint, "hang", after=after)
+    code, output = stop_when_a_call_hangs(sandbox, source, number)
+    report_file = source.with_name("report.json")
+    if number == signal.SIGKILL:
+        assert (code, report_file.exists()) == (-signal.SIGKILL, False)
+    else:
+        assert code == 130
+        assert "Running again finishes the load" in output
+        assert "Traceback" not in output
+        assert not list(source.with_name("tmp").iterdir())
+        if point != "validating":
+            report = json.loads(report_file.read_text())
+            assert (report["status"], sum(report["counts"].values())) == ("unfinished", RECORDS)
+            assert set(report["ids"].get("created", ())) <= sandbox.records().keys()
+    assert_a_rerun_finishes(sandbox, source)
+
+
+@pytest.mark.parametrize("fault", ["lost-reply", "partial-write"])
+def test_a_kill_after_a_write_whose_outcome_is_unknown(sandbox, source, fault):
+    sandbox.fail("storage.write", fault, times=1)
+    sandbox.fail("storage.write", "hang")
+    assert stop_when_a_call_hangs(sandbox, source, signal.SIGKILL)[0] == -signal.SIGKILL
+    assert_a_rerun_finishes(sandbox, source)
+    assert len(sandbox.writes) > 1
+
+
+def test_a_signal_that_the_waiting_thread_misses_still_stops_it():
+    program = """
+import signal, threading
+from osdu_ingest.cli.signals import interrupt_on_signals
+
+interrupt_on_signals()
+try:
+    threading.Timer(0.1, lambda: signal.pthread_kill(threading.get_ident(), signal.SIGTERM)).start()
+    threading.Event().wait()
+except KeyboardInterrupt:
+    print("stopped")
+"""
+    assert subprocess.check_output([sys.executable, "-c", program], text=True, timeout=60) == "stopped\n"
