@@ -18,8 +18,8 @@ import psutil
 
 from benchmarks.stand_in import StandIn
 from benchmarks.workloads import Workload
-from harness.command import COMMAND
 from harness.deployment import Deployment, free_port
+from harness.paths import COMMAND
 from harness.public_data import REFERENCE_VALUE_VARIABLES as VARIABLES
 from osdu_ingest import Report
 

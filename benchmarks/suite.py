@@ -12,8 +12,7 @@ from benchmarks.growth import GrowthInputs
 from benchmarks.routes import Cli, Dag, Library, Result, dag_route, measure
 from benchmarks.stand_in import LATENCY, floor_seconds, stand_in
 from benchmarks.workloads import MAIN_RECORDS, Generator, Workload
-from harness.command import COMMAND
-from harness.public_data import SAMPLE_SCHEMAS
+from harness.paths import COMMAND, SAMPLE_SCHEMAS
 from osdu_ingest.schemas.folder import SchemaFolder
 from osdu_ingest.state.meter import Step
 

@@ -10,7 +10,7 @@ from pathlib import Path
 import click
 import pytest
 
-from harness.command import COMMAND
+from harness.paths import COMMAND
 from osdu_ingest.cli.main import cli
 from osdu_ingest.records.findings import ADVICE, Code
 from osdu_ingest.state.load import Outcome

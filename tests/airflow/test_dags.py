@@ -11,7 +11,7 @@ from pathlib import Path
 import pendulum
 import pytest
 
-from harness.command import COMMAND
+from harness.paths import COMMAND
 from osdu_ingest.airflow.dags import ingest_dag, landing_dag
 from osdu_ingest.inputs.trigger import Order
 from osdu_ingest.testing import manifest, well

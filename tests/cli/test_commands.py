@@ -11,9 +11,9 @@ import sys
 
 import pytest
 
-from harness.command import COMMAND
+from harness.paths import COMMAND, SAMPLE_SCHEMAS
 from osdu_ingest.testing import manifest, reference, well, wellbore, work_product
-from tests.support.loading import SAMPLE_SCHEMAS, cli, environment_for, write_json
+from tests.support.loading import cli, environment_for, write_json
 
 
 @pytest.fixture

@@ -8,7 +8,7 @@ import time
 
 import pytest
 
-from harness.command import COMMAND
+from harness.paths import COMMAND
 from osdu_ingest.sandbox import Faults
 from osdu_ingest.testing import manifest, well, wellbore, work_product
 from tests.support.builders import child_of, wells

@@ -8,9 +8,10 @@ import threading
 
 import pytest
 
+from harness.paths import SAMPLE_SCHEMAS
 from osdu_ingest import AuthSettings, LoadOptions, PlatformSettings, UsageError, ingest, validate, verify
 from osdu_ingest.testing import manifest, reference, well, wellbore
-from tests.support.loading import SAMPLE_SCHEMAS, cli, codes, counts, load, settings_for, write_json
+from tests.support.loading import cli, codes, counts, load, settings_for, write_json
 
 VALUES = {
     "--owner": "data.x@{{NAMESPACE}}.example.com",

@@ -7,10 +7,10 @@ import subprocess
 
 import pytest
 
-from harness.command import COMMAND
+from harness.paths import COMMAND, SAMPLE_SCHEMAS
 from osdu_ingest import OutputError, UsageError, ingest
 from osdu_ingest.testing import manifest, well
-from tests.support.loading import SAMPLE_SCHEMAS, cli, environment_for, settings_for, write_json
+from tests.support.loading import cli, environment_for, settings_for, write_json
 
 
 @pytest.fixture

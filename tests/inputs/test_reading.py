@@ -9,11 +9,12 @@ from http.server import SimpleHTTPRequestHandler, ThreadingHTTPServer
 
 import pytest
 
+from harness.paths import SAMPLE_SCHEMAS
 from osdu_ingest import UsageError
 from osdu_ingest.inputs.sources import find_sources
 from osdu_ingest.records.limits import MAX_DEPTH, MAX_FILE_BYTES, MAX_RECORD_BYTES
 from osdu_ingest.testing import manifest, record, well, wellbore, work_product
-from tests.support.loading import SAMPLE_SCHEMAS, cli, codes, counts, load, write_json
+from tests.support.loading import cli, codes, counts, load, write_json
 
 WELL = well("w", Name="Bjørnøya 北")
 BORE = wellbore("b", WELL)

@@ -5,7 +5,7 @@ import subprocess
 
 import pytest
 
-from harness.command import COMMAND
+from harness.paths import COMMAND
 from osdu_ingest import AuthSettings
 from osdu_ingest.sandbox import Faults
 from osdu_ingest.testing import well

@@ -4,6 +4,7 @@ from pathlib import Path
 import pytest
 from playwright.sync_api import expect
 
+from harness.paths import SAMPLE_SCHEMAS
 from harness.public_data import REFERENCE_VALUE_VARIABLES
 from osdu_ingest import demo, validate
 from osdu_ingest.records.findings import Code, Finding
@@ -15,7 +16,7 @@ from osdu_ingest.sandbox import Sandbox
 from osdu_ingest.state.load import Outcome
 from osdu_ingest.testing.builders import manifest, well, wellbore, work_product
 from tests.support.builders import well_id
-from tests.support.loading import SAMPLE_SCHEMAS, load, write_json
+from tests.support.loading import load, write_json
 from tests.support.reports import load_of, warned_load
 
 SAMPLES = Path(demo.__file__).parent / "manifests"

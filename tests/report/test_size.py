@@ -6,6 +6,7 @@ import tracemalloc
 import pydantic_core
 import pytest
 
+from harness.paths import SAMPLE_SCHEMAS
 from osdu_ingest import validate
 from osdu_ingest.records.findings import LONGEST_TEXT, Code, Finding
 from osdu_ingest.report.build import build_report
@@ -15,7 +16,7 @@ from osdu_ingest.state.load import Outcome
 from osdu_ingest.state.stages import Stage
 from osdu_ingest.state.work_folder import WorkFolder
 from osdu_ingest.testing.builders import manifest, reference, well, wellbore, work_product
-from tests.support.loading import SAMPLE_SCHEMAS, load
+from tests.support.loading import load
 from tests.support.reports import UNKNOWN_FIELD, load_of
 
 FORMS = ("json", "csv", "html", "text")

@@ -5,12 +5,13 @@ from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
+from harness.paths import SAMPLE_SCHEMAS
 from osdu_ingest import UsageError, pull_schemas, validate
 from osdu_ingest.sandbox import Sandbox
 from osdu_ingest.schemas.validator import Validator
 from osdu_ingest.schemas.value_check import SharedChecks
 from osdu_ingest.testing import manifest, record, well, wellbore, work_product
-from tests.support.loading import SAMPLE_SCHEMAS, codes, counts, load, settings_for, write_json
+from tests.support.loading import codes, counts, load, settings_for, write_json
 
 KIND = "example:wks:master-data--Thing:1.0.0"
 

@@ -4,12 +4,13 @@ import json
 
 import pytest
 
+from harness.paths import SAMPLE_SCHEMAS
 from osdu_ingest import validate
 from osdu_ingest.schemas.folder import SchemaFolder
 from osdu_ingest.schemas.validator import Validator
 from osdu_ingest.schemas.value_check import SharedChecks
 from osdu_ingest.testing import manifest, record, well
-from tests.support.loading import SAMPLE_SCHEMAS, counts, load
+from tests.support.loading import counts, load
 
 NAMED = {"properties": {"Name": {"type": "string"}}}
 

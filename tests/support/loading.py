@@ -3,12 +3,9 @@
 import json
 import os
 import subprocess
-from pathlib import Path
 
-from harness.command import COMMAND
+from harness.paths import COMMAND
 from osdu_ingest import AuthSettings, LoadOptions, PlatformSettings, ingest
-
-SAMPLE_SCHEMAS = Path(__file__).parents[2] / "schemas" / "example"
 
 
 def settings_for(sandbox, **settings):

@@ -2,9 +2,10 @@
 
 import pytest
 
+from harness.paths import SAMPLE_SCHEMAS
 from osdu_ingest import validate
 from osdu_ingest.testing import manifest, record, reference, well, wellbore
-from tests.support.loading import SAMPLE_SCHEMAS, codes, counts, load
+from tests.support.loading import codes, counts, load
 
 ABSENT = "opendes:master-data--Well:absent:"
 

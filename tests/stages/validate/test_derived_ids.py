@@ -7,9 +7,10 @@ import random
 
 import pytest
 
+from harness.paths import SAMPLE_SCHEMAS
 from osdu_ingest import validate
 from osdu_ingest.testing import manifest, record, reference, well, wellbore, work_product
-from tests.support.loading import SAMPLE_SCHEMAS, counts, load
+from tests.support.loading import counts, load
 
 
 def derived(*records):

@@ -1,6 +1,0 @@
-"""The installed command."""
-
-import sys
-from pathlib import Path
-
-COMMAND = str(Path(sys.executable).with_name("osdu-ingest"))
