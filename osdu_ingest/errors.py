@@ -27,10 +27,13 @@ class PlatformError(IngestError):
 class TransientError(PlatformError):
     """One failed attempt that is worth repeating: 429, 5xx, a timeout, a broken connection or a garbled reply."""
 
-    def __init__(self, message: str, status: int | None = None, retry_after: float = 0) -> None:
+    def __init__(
+        self, message: str, status: int | None = None, retry_after: float = 0, may_still_run: bool = False
+    ) -> None:
         super().__init__(message)
         self.status = status
         self.retry_after = retry_after
+        self.may_still_run = may_still_run  # the request may have reached the service, whose own answer never came
 
 
 class UnusableSchema(IngestError):

@@ -62,7 +62,7 @@ class Client:
 
     def attempt(self, operation: Operation, path: str, shape: type[Reply], body: bytes | None, records: int) -> Reply:
         """One try, apart from renewing a refused token."""
-        with operation.limit.slot() if operation.limit else nullcontext():
+        with operation.limit.slot(records) if operation.limit else nullcontext():
             for _ in range(_FRESH_TOKENS_TRIED):
                 if self.retries.abandoned.is_set():
                     raise PlatformError("The load was stopped.")

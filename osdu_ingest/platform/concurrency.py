@@ -26,7 +26,7 @@ class ConcurrencyLimit:
         self._changed = threading.Condition()
 
     @contextmanager
-    def slot(self) -> Iterator[None]:
+    def slot(self, records: int) -> Iterator[None]:
         self._enter()
         succeeded = throttled = False
         try:

@@ -8,6 +8,7 @@ from urllib.parse import urlsplit
 import msgspec
 import requests
 from requests.adapters import HTTPAdapter
+from urllib3.exceptions import ConnectTimeoutError
 
 from osdu_ingest.errors import PlatformError, Refusal, TransientError
 from osdu_ingest.platform.redaction import redact, redacted_logs
@@ -68,7 +69,8 @@ def parse(who: str, response: requests.Response, shape: type[Reply]) -> Reply:
     except (ValueError, RecursionError):
         content_type = response.headers.get("Content-Type", "no content type")
         raise TransientError(
-            f"{who} answered {response.status_code} with something else than its JSON ({content_type})."
+            f"{who} answered {response.status_code} with something else than its JSON ({content_type}).",
+            may_still_run=True,
         ) from None
 
 
@@ -77,9 +79,10 @@ def no_answer(who: str, url: str, error: requests.RequestException) -> PlatformE
     where = f"{who} at {urlsplit(url).hostname}"
     if isinstance(error, requests.exceptions.SSLError) and "CERTIFICATE_VERIFY_FAILED" in str(error):
         return PlatformError(f"{where} has a certificate that is not trusted; set REQUESTS_CA_BUNDLE.")
+    never_sent = isinstance(getattr(error.args[0] if error.args else None, "reason", None), ConnectTimeoutError)
     if isinstance(error, requests.Timeout):
-        return TransientError(f"{where} did not answer in time.")
-    return TransientError(f"{where} could not be reached, or the connection broke.")
+        return TransientError(f"{where} did not answer in time.", may_still_run=not never_sent)
+    return TransientError(f"{where} could not be reached, or the connection broke.", may_still_run=not never_sent)
 
 
 def is_transient(status: int) -> bool:
@@ -102,7 +105,8 @@ def _failure(who: str, response: requests.Response, secrets: Sequence[str]) -> P
     description = f"{who} answered {status}{f' ({said})' if said else ''}."
     if is_transient(status):
         retry_after = response.headers.get("Retry-After", "")
-        return TransientError(description, status, float(retry_after) if retry_after.isdecimal() else 0)
+        from_gateway = status in (502, 504) or (status >= 500 and "code" not in body)
+        return TransientError(description, status, float(retry_after) if retry_after.isdecimal() else 0, from_gateway)
     # The services' framework has a form of its own for a body that it cannot read.
     from_service = "code" in body or (status == 400 and "title" in body)
     return Refusal(description, status, reason, message, from_service)
