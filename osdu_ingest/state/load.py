@@ -31,9 +31,11 @@ class Outcome(StrEnum):
     VALID = "valid"
     MISSING = "missing"
     DIFFERENT = "different"
+    UNINDEXED = "unindexed"
 
 
 STORED = frozenset({Outcome.CREATED, Outcome.UPDATED, Outcome.UNCHANGED})
+_DIFFERENCES = frozenset({Outcome.MISSING, Outcome.DIFFERENT, Outcome.UNINDEXED})
 _ALWAYS_COUNTED = STORED | {Outcome.DUPLICATE, Outcome.REJECTED, Outcome.PENDING}
 
 
@@ -76,6 +78,7 @@ class State(msgspec.Struct):
     blame: dict[int, int] = {}  # a rejected dependant -> the record that is the root cause
     overridden: dict[int, int] = {}  # a copy that lost under the winner rule -> the copy that won
     changes: dict[int, list[str]] = {}  # in a dry run, the paths that an update would change
+    rewrite: list[int] = []  # to be written even when unchanged, so that Search indexes them again
     parent_versions: dict[str, int] = {}
     files: list[FileNote] = []
     files_read: int = 0
@@ -109,7 +112,7 @@ class Load:
             return "unfinished"
         if not state.files_read:
             return "no-input"
-        if Outcome.MISSING in state.outcomes or Outcome.DIFFERENT in state.outcomes:
+        if not _DIFFERENCES.isdisjoint(state.outcomes):
             return "differences"
         return "rejections" if state.findings or any(note.finding for note in state.files) else "complete"
 
