@@ -21,7 +21,11 @@ class InvalidSettings(UsageError, ValueError):
 
 
 class PlatformError(IngestError):
-    """The platform was unavailable or refused the credentials. Running again finishes the load."""
+    """The platform was unavailable, and running again finishes the load; or it denied access."""
+
+
+class AccessDenied(PlatformError):
+    """The credentials are wrong or lack a role. Running again does not help until that is corrected."""
 
 
 class TransientError(PlatformError):
