@@ -12,6 +12,7 @@ import click
 
 _Command = Callable[..., Any]
 _SERVICES = ("storage", "search", "schema", "legal")
+_ROLES = (*_SERVICES, "workflow", "dataset")
 _NOT_NEGATIVE = click.FloatRange(min=0)
 
 
@@ -23,6 +24,15 @@ def _factors(context: click.Context, option: click.Parameter, values: tuple[str,
             raise click.BadParameter(f"{value!r} is not SERVICE=FACTOR, with one of {', '.join(_SERVICES)}.")
         factors[match[1]] = float(match[2])
     return factors
+
+
+def _slot_changes(context: click.Context, option: click.Parameter, values: tuple[str, ...]) -> list[tuple[float, int]]:
+    changes = []
+    for value in values:
+        if not (match := re.fullmatch(r"([0-9]*\.?[0-9]+)=([0-9]+)", value)):
+            raise click.BadParameter(f"{value!r} is not SECONDS=SLOTS, such as 60=32.")
+        changes.append((float(match[1]), int(match[2])))
+    return changes
 
 
 def _all_or_none(context: click.Context, option: click.Parameter, values: tuple[str, ...]) -> tuple[str, ...] | None:
@@ -40,22 +50,56 @@ def _repeatable(*names: str, metavar: str, help: str) -> Callable[[_Command], _C
 @click.option("--partition", default="opendes", help="The data partition.")
 @click.option("--latency", type=_NOT_NEGATIVE, default=0, help="The scale of the latency model; 1 is full size.")
 @click.option("--slow", metavar="SERVICE=FACTOR", multiple=True, callback=_factors, help="Multiply one's latency.")
+@click.option("--latency-noise", type=click.FloatRange(0, 1), default=0, help="The share by which times vary.")
 @click.option("--write-slots", type=click.IntRange(min=1), default=8, help="Writes at a time; one more gets 429.")
+@click.option("--write-queue", is_flag=True, help="A write beyond the slots waits its turn instead.")
+@click.option(
+    "--slot-change",
+    "slot_changes",
+    metavar="SECONDS=SLOTS",
+    multiple=True,
+    callback=_slot_changes,
+    help="Change the slots this long after the first write. Repeatable.",
+)
+@click.option(
+    "--gateway-timeout", type=click.FloatRange(min=0, min_open=True), help="Answer 504 after this many seconds."
+)
+@click.option("--timed-out-writes", type=click.Choice(["land", "drop"]), default="land", help="Their fate after 504.")
+@click.option("--retry-after", metavar="TEXT", help="The Retry-After header of each 429.")
 @click.option("--index-lag", type=_NOT_NEGATIVE, default=0, help="Seconds until Search sees a change.")
 @click.option("--fault-rate", type=click.FloatRange(0, 1), default=0, help="The share of calls that fail.")
-@click.option("--seed", default=0, help="The seed of the faults.")
+@click.option("--seed", default=0, help="The seed of the faults and the noise.")
 @click.option("--acl-domain", metavar="DOMAIN", help="Refuse ACL groups of any other domain.")
 @_repeatable("--group", "groups", metavar="GROUP", help="The caller is in these ACL groups only.")
 @_repeatable("--legal-tag", "legal_tags", metavar="TAG", help="Only these legal tags are valid.")
 @click.option("--read-only", is_flag=True, help="The caller lacks the role to write.")
+@click.option(
+    "--missing-role",
+    "missing_roles",
+    type=click.Choice(_ROLES),
+    multiple=True,
+    help="The caller has no role in this service. Repeatable.",
+)
+@click.option(
+    "--damaged-id", "damaged_ids", metavar="ID", multiple=True, help="This record cannot be read. Repeatable."
+)
+@click.option("--firewall-text", metavar="TEXT", help="Answer requests that contain this text with an HTML 403.")
 @click.option("--max-request-bytes", type=click.IntRange(min=1), help="Answer larger requests with 413.")
 @click.option("--check-token", is_flag=True, help="Accept the printed token only.")
-def sandbox(fault_rate: float, seed: int, read_only: bool, check_token: bool, **settings: Any) -> None:
+@click.option("--refresh-token", metavar="TEXT", help="The refresh token that /token accepts.")
+@click.option("--rotate-refresh-tokens", is_flag=True, help="Each refresh token works once.")
+def sandbox(
+    fault_rate: float, seed: int, read_only: bool, check_token: bool, refresh_token: str | None, **settings: Any
+) -> None:
     """Serve a stand-in OSDU platform on loopback, until interrupted."""
     from osdu_ingest.sandbox import Faults, Sandbox
 
     if settings["slow"] and not settings["latency"]:
         raise click.UsageError("--slow multiplies the latency, so it needs --latency.")
+    if settings["latency_noise"] and not settings["latency"]:
+        raise click.UsageError("--latency-noise varies the latency, so it needs --latency.")
+    if refresh_token:
+        settings["refresh_token"] = refresh_token
     stopped = threading.Event()
     for number in (signal.SIGINT, signal.SIGTERM):
         signal.signal(number, lambda *_: stopped.set())
@@ -63,6 +107,7 @@ def sandbox(fault_rate: float, seed: int, read_only: bool, check_token: bool, **
         faults=Faults(seed, fault_rate) if fault_rate else None,
         can_write=not read_only,
         tokens=() if check_token else None,
+        noise_seed=seed,
         log_calls=False,
         **settings,
     ) as platform:

@@ -26,6 +26,7 @@ class CallLog:
         self._detailed = detailed
         self.calls: list[Call] = []
         self.writes: list[tuple[str, ...]] = []
+        self.queue_waits: list[float] = []
         self.counts: Counter[str] = Counter()
         self.throttled_writes = 0
 
@@ -43,5 +44,10 @@ class CallLog:
         if self._detailed:
             self.writes.append(tuple(ids))
 
+    def waited(self, seconds: float) -> None:
+        if self._detailed:
+            self.queue_waits.append(seconds)
+
     def clear(self) -> None:
+        self.queue_waits = []
         self.calls, self.writes, self.counts, self.throttled_writes = [], [], Counter(), 0

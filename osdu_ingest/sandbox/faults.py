@@ -6,7 +6,6 @@ from dataclasses import dataclass
 from typing import Self
 
 from osdu_ingest.errors import UsageError
-from osdu_ingest.sandbox.calls import Call
 
 ENDPOINTS = (
     "storage.write",
@@ -30,8 +29,17 @@ _ONLY_AT = {
     "too-large": "storage.write",
     "partial-search": "search",
     "unlisted-ids": "storage.read",
+    "late-write": "storage.write",
+    "not-indexed": "storage.write",
+    "parent-not-yet": "storage.write",
 }
-KINDS = ("throttle", "server-error", "gateway-page", "hang", "lost-reply", "token-expiry", *_ONLY_AT)
+_ON_REQUEST = ("late-write", "not-indexed", "parent-not-yet", "drip")
+# The kinds that are drawn by default. A seed's schedule depends on their order.
+KINDS = (
+    *("throttle", "server-error", "gateway-page", "hang", "lost-reply", "token-expiry"),
+    *(kind for kind in _ONLY_AT if kind not in _ON_REQUEST),
+)
+ALL_KINDS = (*KINDS, *_ON_REQUEST)
 
 
 @dataclass(frozen=True)
@@ -40,6 +48,7 @@ class Fault:
 
     kind: str
     share: float
+    hang_seconds: float
 
 
 @dataclass
@@ -72,7 +81,7 @@ class Faults:
         limit: int | None = None,
     ) -> None:
         self.rate = rate
-        self.kinds = _known(kinds, KINDS)
+        self.kinds = _known(kinds, ALL_KINDS)
         self.endpoints = _known(endpoints, ENDPOINTS)
         self.hang_seconds = hang_seconds
         self.limit = limit
@@ -82,7 +91,7 @@ class Faults:
 
     def fail(self, endpoint: str | None, kind: str, times: int | None = None, after: int = 0) -> Self:
         """Lets `after` calls through, then fails `times` calls, or all. An endpoint of None means every one."""
-        _known([kind], KINDS)
+        _known([kind], ALL_KINDS)
         self._scripts.append(_Script(_known([endpoint], ENDPOINTS) if endpoint else ENDPOINTS, kind, times, after))
         return self
 
@@ -91,14 +100,11 @@ class Faults:
         self.rate = 0
         self._scripts = []
 
-    def choose(self, call: Call, renewable_token: bool) -> Fault | None:
-        possible = [kind for kind in KINDS if _ONLY_AT.get(kind, call.endpoint) == call.endpoint]
-        if len(call.ids) < 2 and "too-large" in possible:
-            possible.remove("too-large")
-        if not renewable_token:
-            possible.remove("token-expiry")
-        kind = self._scripted(call.endpoint, possible) or self._drawn(call.endpoint, possible)
-        return Fault(kind, self._random.random()) if kind else None
+    def choose(self, endpoint: str, meaningless: Collection[str]) -> Fault | None:
+        """`meaningless` are the kinds that cannot strike this call."""
+        possible = [kind for kind in ALL_KINDS if _ONLY_AT.get(kind, endpoint) == endpoint and kind not in meaningless]
+        kind = self._scripted(endpoint, possible) or self._drawn(endpoint, possible)
+        return Fault(kind, self._random.random(), self.hang_seconds) if kind else None
 
     def _scripted(self, endpoint: str, possible: list[str]) -> str | None:
         for script in self._scripts:

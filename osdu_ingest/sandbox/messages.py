@@ -1,6 +1,7 @@
 """Requests, replies and routes, as the services see them."""
 
 import asyncio
+import math
 import time
 from collections.abc import Awaitable, Callable, Mapping
 from dataclasses import dataclass, field
@@ -19,6 +20,7 @@ class Reply:
     body: bytes = b""
     content_type: str = "application/json"
     headers: dict[str, str] = field(default_factory=dict)
+    seconds_per_byte: float = 0
 
 
 def json_reply(content: object, status: int = 200) -> Reply:
@@ -41,8 +43,11 @@ def invalid(*errors: str) -> Refusal:
     return Refusal(400, "Validation error.", msgspec.json.encode({"errors": errors}).decode())
 
 
+NOT_AUTHORIZED = "The user is not authorized to perform this action"
+
+
 def access_denied() -> Refusal:
-    return Refusal(403, "Access denied", "The user is not authorized to perform this action")
+    return Refusal(403, "Access denied", NOT_AUTHORIZED)
 
 
 @dataclass
@@ -54,13 +59,19 @@ class Request:
     query: Mapping[str, str]
     headers: Mapping[str, str]
     body: bytes
-    arrived: float
+    # The moment of arrival or, for a write that had to queue, the moment at which it got its slot.
+    started: float
     # The gateway fills these in: the variable parts of the path, and a fault that the service has to act out.
     arguments: dict[str, str] = field(default_factory=dict)
     fault: str | None = None
     fault_share: float = 1
+    hang_seconds: float = 0
+    # It also sets this call's factor on the modelled time, and the moment at which it will end a write that still runs.
+    noise: float = 1
+    dropped_at: float = math.inf
     # The service sets this to the number of records that the latency model charges for.
     charged_records: int = 0
+    stored: bool = False
     _parsed: Any = None
 
     @property
@@ -88,8 +99,8 @@ class Request:
         return int(count * self.fault_share) if self.fault == fault else count
 
     async def last(self, seconds: float) -> None:
-        """Waits until the call is this old, so that the sandbox's own work is part of the latency."""
-        if (remainder := self.arrived + seconds - time.monotonic()) > 0:
+        """Waits until the call has been served for this long, so that the sandbox's own work is part of the latency."""
+        if (remainder := self.started + seconds - time.monotonic()) > 0:
             await asyncio.sleep(remainder)
 
 
@@ -122,3 +133,4 @@ class Route:
     handle: Handler
     ids: Callable[[Request], list[str]] = _id_in_path
     public: bool = False
+    meaningless_faults: Callable[[Request], list[str]] = lambda request: []

@@ -60,6 +60,11 @@ class Sandbox(Settings):
         ]
         self._gateway = Gateway(self, routes, self._tokens, self._log)
 
+    def __setattr__(self, name: str, value: object) -> None:
+        super().__setattr__(name, value)
+        if name == "write_slots" and hasattr(self, "_storage"):
+            self._storage.slots.notice_capacity()
+
     def __enter__(self) -> Self:
         try:
             self._server = Server(self.port, self._gateway.answer)
@@ -91,6 +96,11 @@ class Sandbox(Settings):
     def versions(self, record_id: str) -> list[int]:
         return self._store.versions(record_id)
 
+    @property
+    def version_count(self) -> int:
+        """Of all records together."""
+        return self._store.version_count
+
     def put(self, records: Iterable[Record]) -> None:
         """Stores records as they are, with no check, latency, index lag or entry in the log."""
         self._store.write(list({record["id"]: record for record in records}.values()), _OWNER)
@@ -113,11 +123,21 @@ class Sandbox(Settings):
         """The ids that each write really stored, in the order of the commits."""
         return [list(ids) for ids in self._log.writes]
 
+    @property
+    def queue_waits(self) -> list[float]:
+        """The seconds that each write waited for a slot. A write that got 429 is not among them."""
+        return list(self._log.queue_waits)
+
+    @property
+    def writes_in_progress(self) -> int:
+        """The writes that may still land: they are queued or running, and have not been stored."""
+        return self._storage.in_progress
+
     def count(self, endpoint: str) -> int:
         return self._log.counts[endpoint]
 
     def clear_calls(self) -> None:
-        """Forgets the calls, their counts and the writes."""
+        """Forgets the calls, their counts, the writes and their waits."""
         self._log.clear()
 
     def _stats(self, request: Request) -> Reply:

@@ -46,13 +46,13 @@ class SchemaService:
             with suppress(UnusableSchema):
                 if KIND.fullmatch(kind) and (schema := folder.fetch(kind)):
                     return schema
-        raise _refusal(404, "notFound", "Schema is not present")
+        raise schema_refusal(404, "notFound", "Schema is not present")
 
     def _list(self, request: Request) -> Reply:
         query = request.query
         offset, limit = query.get("offset", "0"), query.get("limit", "100")
         if not (offset.isdecimal() and limit.isdecimal()):
-            raise _refusal(400, "badRequest", "offset and limit must be whole numbers")
+            raise schema_refusal(400, "badRequest", "offset and limit must be whole numbers")
         identities = [_identity(kind) for kind in {kind for folder in self._folders for kind in folder.kinds()}]
         identities.sort(key=lambda identity: [identity[part] for part in _IDENTITY])
         filters = {name: query[name] for name in (*_IDENTITY, *_STATE) if name in query}
@@ -71,6 +71,6 @@ def _identity(kind: str) -> dict[str, Any]:
     return {"id": kind, **dict(zip(_IDENTITY, [*names, *numbers, 0, 0], strict=False))}
 
 
-def _refusal(status: int, reason: str, message: str) -> Refusal:
+def schema_refusal(status: int, reason: str, message: str) -> Refusal:
     errors = [{"domain": "global", "reason": reason, "message": message}]
     return Refusal(status, body={"error": {"code": status, "message": message, "errors": errors}})

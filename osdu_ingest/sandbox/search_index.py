@@ -22,6 +22,11 @@ class SearchIndex:
         self._store = store
         self._lock = threading.Lock()
         self._waiting: list[_Change] = []
+        self._missed_rows: set[int] = set()
+
+    def miss(self, entries: list[Entry]) -> None:
+        """Hides these entries for good, as when Storage fails to tell the indexer of them."""
+        self._missed_rows.update(entry.row for entry in entries)
 
     def delay(self, entries: list[Entry]) -> None:
         """Hides the entries of one write until the lag has passed."""
@@ -35,7 +40,7 @@ class SearchIndex:
         found = []
         for record_id in ids:
             for entry in self._store.history(record_id):
-                if not any(entry.row in change.rows for change in waiting):
+                if entry.row not in self._missed_rows and not any(entry.row in change.rows for change in waiting):
                     found.append(entry)
                     break
         return [entry for entry in found if not entry.deleted]

@@ -5,6 +5,7 @@ import socket
 import threading
 import time
 from collections.abc import Awaitable, Callable
+from contextlib import suppress
 
 from aiohttp import web
 
@@ -46,7 +47,7 @@ class Server:
             if connection.transport:
                 connection.transport.abort()
 
-    async def _handle(self, incoming: web.BaseRequest) -> web.Response:
+    async def _handle(self, incoming: web.BaseRequest) -> web.StreamResponse:
         arrived = time.monotonic()
         try:
             body = await incoming.content.read()
@@ -56,9 +57,22 @@ class Server:
         reply = await self._answer(Request(incoming.method, path, incoming.query, incoming.headers, body, arrived))
         if reply is None:
             return _hang_up(incoming)
+        if reply.seconds_per_byte:
+            return await _drip(incoming, reply)
         return web.Response(
             status=reply.status, body=reply.body, content_type=reply.content_type, headers=reply.headers
         )
+
+
+async def _drip(incoming: web.BaseRequest, reply: Reply) -> web.StreamResponse:
+    response = web.StreamResponse(status=reply.status, headers=reply.headers)
+    response.content_type, response.content_length = reply.content_type, len(reply.body)
+    with suppress(ConnectionError):
+        await response.prepare(incoming)
+        for byte in reply.body:
+            await asyncio.sleep(reply.seconds_per_byte)
+            await response.write(bytes([byte]))
+    return response
 
 
 def _hang_up(incoming: web.BaseRequest) -> web.Response:

@@ -1,7 +1,9 @@
 """What the platform is like. The services read these on every call, so they may change while it runs."""
 
-from collections.abc import Collection, Iterable
+import secrets
+from collections.abc import Collection, Iterable, Sequence
 from dataclasses import dataclass, field
+from typing import Literal
 
 from osdu_ingest.sandbox.faults import Faults
 
@@ -20,6 +22,10 @@ _COSTS = {
 }
 
 
+def new_secret(label: str) -> str:
+    return f"sandbox-{label}-{secrets.token_hex(12)}"
+
+
 @dataclass(kw_only=True, eq=False)
 class Settings:
     """Where a setting may be None, None accepts whatever is well formed."""
@@ -28,7 +34,14 @@ class Settings:
 
     latency: float = 0
     slow: dict[str, float] = field(default_factory=dict)
+    latency_noise: float = 0
+    noise_seed: int = 0
     write_slots: int = 8
+    write_queue: bool = False
+    slot_changes: Sequence[tuple[float, int]] = ()
+    gateway_timeout: float | None = None
+    timed_out_writes: Literal["land", "drop"] = "land"
+    retry_after: str | None = None
     index_lag: float = 0
     faults: Faults | None = None
 
@@ -36,16 +49,24 @@ class Settings:
     groups: Collection[str] | None = None
     legal_tags: Collection[str] | None = None
     can_write: bool = True
+    missing_roles: Collection[str] = field(default_factory=set)
     refuse_ids: Collection[str] = field(default_factory=set)
     crash_ids: Collection[str] = field(default_factory=set)
+    damaged_ids: Collection[str] = field(default_factory=set)
+    firewall_text: str | None = None
     max_request_bytes: int | None = None
     max_clauses: int = 1024
     tokens: Collection[str] | None = None
     token_seconds: int = 3600
+    refresh_token: str = field(default_factory=lambda: new_secret("refresh"), repr=False)
+    rotate_refresh_tokens: bool = False
 
     def modelled_seconds(self, endpoint: str, records: int) -> float:
         per_call, per_record = _COSTS.get(endpoint, (0, 0))
         return (per_call + per_record * records) * self.latency * self.slow.get(endpoint.partition(".")[0], 1)
+
+    def in_every_group(self, groups: Iterable[str]) -> bool:
+        return all(self.in_any_group([group]) for group in groups)
 
     def in_any_group(self, groups: Iterable[str]) -> bool:
         if self.groups is None:

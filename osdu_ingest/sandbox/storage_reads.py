@@ -10,6 +10,7 @@ from osdu_ingest.sandbox.settings import Settings
 from osdu_ingest.sandbox.store import Entry, Record, Store
 
 BASE = "/api/storage/v2"
+_UNVERSIONED = ("kind", "acl", "legal", "tags", "ancestry")
 _DIGITS_TO_ZEROS = bytes.maketrans(b"123456789", b"000000000")
 
 
@@ -35,18 +36,19 @@ class StorageReads:
         ids = _checked_ids(request, limit=100)
         ids = ids[: request.spared("unlisted-ids", len(ids))]
         absent = [record_id for record_id in ids if not self._store.live(record_id)]
-        entries = self._readable(ids, request)
+        entries, damaged = self._readable(ids, request)
         records: list[Any] = [_as_queried(self._store.text(entry)) for entry in entries]
         if attributes := [name for name in request.parse(_Query).attributes or () if name.startswith("data.")]:
             records = [_trimmed(msgspec.json.decode(record), attributes) for record in records]
         # Storage promises no order, so a client that counts on one should fail here too.
-        return json_reply({"records": records[::-1], "invalidRecords": absent, "retryRecords": []})
+        return json_reply({"records": records[::-1], "invalidRecords": absent, "retryRecords": damaged})
 
     def _query_batch(self, request: Request) -> Reply:
         ids = _checked_ids(request, limit=20)
         if request.headers.get("frame-of-reference", "none").lower() != "none":
             raise Refusal(400, "Bad Request", "The sandbox converts no units: send frame-of-reference: none")
-        records = {entry.id: msgspec.Raw(self._store.text(entry)) for entry in self._readable(ids, request)}
+        entries, _ = self._readable(ids, request)
+        records = {entry.id: msgspec.Raw(self._store.text(entry)) for entry in entries}
         missing = [record_id for record_id in ids if record_id not in records]
         return json_reply({"records": list(records.values()), "notFound": missing, "conversionStatuses": []})
 
@@ -54,24 +56,33 @@ class StorageReads:
         entry = self._named_in_path(request)
         if entry.deleted:
             raise Refusal(404, "Record not found", "The record with the given ID is not active")
-        if version := request.arguments.get("version"):
-            found = next((each for each in self._store.history(entry.id) if str(each.version) == version), None)
-            if found is None:
-                raise Refusal(404, "Record version not found", f"The record '{entry.id}' has no version {version}")
-            entry = found
+        version = request.arguments.get("version", str(entry.version))
+        found = next((each for each in self._store.history(entry.id) if str(each.version) == version), None)
+        if found is None:
+            raise Refusal(404, "Record version not found", f"The record '{entry.id}' has no version {version}")
+        if entry.id in self._settings.damaged_ids:
+            raise Refusal(422, "Unprocessable Entity", f"The content of the record '{entry.id}' is missing")
         request.charged_records = 1
-        return Reply(200, self._store.text(entry))
+        if found == entry:
+            return Reply(200, self._store.text(entry))
+        old, present = self._store.record(found), self._store.record(entry)
+        versioned = {name: block for name, block in old.items() if name not in _UNVERSIONED}
+        return json_reply(versioned | {name: present[name] for name in _UNVERSIONED if name in present})
 
     def _versions(self, request: Request) -> Reply:
         entry = self._named_in_path(request)
+        if not self._settings.in_every_group(entry.readers):
+            raise access_denied()
         return json_reply({"recordId": entry.id, "versions": self._store.versions(entry.id)})
 
-    def _readable(self, ids: list[str], request: Request) -> list[Entry]:
+    def _readable(self, ids: list[str], request: Request) -> tuple[list[Entry], list[str]]:
+        """The sound records that the caller may view, and the ids of the damaged ones."""
         entries = [
             entry for entry in map(self._store.live, ids) if entry and self._settings.in_any_group(entry.readers)
         ]
         request.charged_records = len(entries)
-        return entries
+        damaged = [entry.id for entry in entries if entry.id in self._settings.damaged_ids]
+        return [entry for entry in entries if entry.id not in damaged], damaged
 
     def _named_in_path(self, request: Request) -> Entry:
         record_id = request.arguments["id"]

@@ -1,5 +1,6 @@
 """Storage's PUT /records and soft delete."""
 
+import asyncio
 import uuid
 from collections.abc import Iterable
 from typing import Any
@@ -23,6 +24,11 @@ from osdu_ingest.sandbox.search_index import SearchIndex
 from osdu_ingest.sandbox.settings import Settings
 from osdu_ingest.sandbox.storage_reads import BASE, not_found
 from osdu_ingest.sandbox.store import Entry, Record, Store
+from osdu_ingest.sandbox.write_slots import WriteSlots
+
+# Late enough to expose a client that does not wait for the reply, and early enough for the commit to fit in.
+_VISIBLE_AFTER_SHARE = 0.9
+_FAILURES_AFTER_STORING = ("partial-write", "not-indexed")
 
 
 class StorageWrites:
@@ -33,9 +39,17 @@ class StorageWrites:
         self._store = store
         self._index = index
         self._log = log
-        self._in_flight = 0
+        self.slots = WriteSlots(settings, log)
+        self.in_progress = 0
         self.routes = [
-            Route("storage.write", "PUT", f"{BASE}/records", self._put_in_a_slot, _sent_ids),
+            Route(
+                "storage.write",
+                "PUT",
+                f"{BASE}/records",
+                self._put_in_a_slot,
+                _sent_ids,
+                meaningless_faults=_meaningless_faults,
+            ),
             Route("storage.delete", "POST", f"{BASE}/records/(?P<id>[^/]+)(?::|%3A)delete", self._delete),
         ]
 
@@ -52,21 +66,27 @@ class StorageWrites:
         return Reply(204)
 
     async def _put_in_a_slot(self, request: Request) -> Reply:
-        if self._in_flight >= self._settings.write_slots:
-            raise Refusal(429, "Too many requests", "Storage has no free write slot")
-        self._in_flight += 1
+        self.in_progress += 1
         try:
-            reply = await reply_of(self._put, request)
-            await request.last(self._settings.modelled_seconds("storage.write", request.charged_records))
-            return reply
+            async with self.slots.held_by(request):
+                reply = await reply_of(self._put, request)
+                if request.fault != "late-write":
+                    await request.last(self._service_seconds(request))
+                return reply
         finally:
-            self._in_flight -= 1
+            if not request.stored:
+                self.in_progress -= 1
+
+    def _service_seconds(self, request: Request) -> float:
+        return self._settings.modelled_seconds("storage.write", request.charged_records) * request.noise
 
     async def _put(self, request: Request) -> Reply:
         if not self._settings.can_write:
             raise access_denied()
         sent = request.parse(list[SentRecord])
         check_records(sent, self._settings.partition)
+        if request.fault == "parent-not-yet":
+            raise _unknown_parent(_distinct(record.parents for record in sent)[0])
         self._check_against_platform(sent)
         records = [self._as_stored(record) for record in sent]
         skipped = []
@@ -75,21 +95,35 @@ class StorageWrites:
             records = [record for record in records if record["id"] not in skipped]
         records = records[: max(1, request.spared("partial-write", len(records)))]
 
-        # The records appear midway: late enough to expose a client that does not wait for the reply, and early
-        # enough for the commit to fit into the modelled time.
         request.charged_records = len(sent)
-        await request.last(self._settings.modelled_seconds("storage.write", len(sent)) / 2)
-        entries = self._store.write(records, request.user)
-        ids = [entry.id for entry in entries]
-        if entries:
-            self._index.delay(entries)
-            self._log.stored(ids)
-
-        if request.fault == "partial-write":
+        await self._wait_until_visible(request)
+        entries = self._commit(records, request)
+        if request.fault in _FAILURES_AFTER_STORING:
             return error_reply(500, "Error during record ingestion", "An unexpected error on writing the record")
+        ids = [entry.id for entry in entries]
         versions = [f"{entry.id}:{entry.version}" for entry in entries]
         written = {"recordIds": ids or None, "recordIdVersions": versions or None}
         return json_reply({"recordCount": len(sent), "skippedRecordIds": skipped, **written}, 201)
+
+    async def _wait_until_visible(self, request: Request) -> None:
+        seconds = self._service_seconds(request)
+        if request.started + seconds > request.dropped_at:
+            await asyncio.Event().wait()  # until the gateway ends this write
+        await request.last(request.hang_seconds if request.fault == "late-write" else seconds * _VISIBLE_AFTER_SHARE)
+
+    def _commit(self, records: list[Record], request: Request) -> list[Entry]:
+        entries = self._store.write(records, request.user)
+        if ids := [entry.id for entry in entries]:
+            if request.fault in _FAILURES_AFTER_STORING:
+                self._index.miss(entries)
+            else:
+                self._index.delay(entries)
+            self._log.stored(ids)
+            if damaged := self._settings.damaged_ids:
+                self._settings.damaged_ids = set(damaged).difference(ids)
+        request.stored = True
+        self.in_progress -= 1
+        return entries
 
     def _check_against_platform(self, sent: list[SentRecord]) -> None:
         """The order is Storage's. The first failure refuses the whole request."""
@@ -123,7 +157,7 @@ class StorageWrites:
         parent_id, _, version = reference.rpartition(":")
         entry = self._store.latest(parent_id)
         if entry is None:
-            raise not_found(f"RecordIdWithVersion(recordId={parent_id}, recordVersion={version})")
+            raise _unknown_parent(reference)
         if all(earlier.version != int(version) for earlier in self._store.history(parent_id)):
             message = f"The RecordMetadata version {version} for parent record '{parent_id}' was not found"
             raise Refusal(404, "RecordMetadata version not found", message)
@@ -163,6 +197,20 @@ class StorageWrites:
 
 def _sent_ids(request: Request) -> list[str]:
     return [record.id or "" for record in request.parse(list[SentRecord])]
+
+
+def _meaningless_faults(request: Request) -> list[str]:
+    try:
+        sent = request.parse(list[SentRecord])
+    except Refusal:
+        sent = []
+    needs = {"too-large": len(sent) > 1, "parent-not-yet": any(record.parents for record in sent)}
+    return [kind for kind, is_met in needs.items() if not is_met]
+
+
+def _unknown_parent(reference: str) -> Refusal:
+    parent_id, _, version = reference.rpartition(":")
+    return not_found(f"RecordIdWithVersion(recordId={parent_id}, recordVersion={version})")
 
 
 def _distinct(lists: Iterable[list[str]]) -> list[str]:

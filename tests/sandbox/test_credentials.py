@@ -54,3 +54,35 @@ def test_a_token_lasts_as_long_as_it_says(sandbox, client):
     sandbox.token_seconds = 0
     granted = client.grant(sandbox).json()
     assert (granted["expires_in"], status_with(client, granted["access_token"])) == (0, 401)
+
+
+@pytest.mark.parametrize(
+    ("service", "method", "path", "status"),
+    [
+        ("storage", "POST", f"{STORAGE}/query/records", 403),
+        ("search", "POST", "/api/search/v2/query", 401),
+        ("legal", "POST", "/api/legal/v1/legaltags:validate", 401),
+        ("schema", "GET", "/api/schema-service/v1/schema", 401),
+        ("workflow", "GET", "/api/workflow/v1/workflow/a/workflowRun/b", 401),
+        ("dataset", "GET", "/api/dataset/v1/retrievalInstructions", 401),
+    ],
+)
+def test_a_missing_role_and_a_wrong_partition_look_alike(sandbox, client, service, method, path, status):
+    assert client.request(method, path).status_code != status
+    assert client.request(method, path, headers={"data-partition-id": "other"}).status_code == status
+    sandbox.missing_roles = {service}
+    assert client.request(method, path).status_code == status
+
+
+@pytest.mark.parametrize(("rotate", "second_status"), [(False, 200), (True, 400)])
+def test_refresh_tokens(sandbox, client, rotate, second_status):
+    def refresh(token, secret=None):
+        return client.grant(sandbox, grant_type="refresh_token", refresh_token=token, client_secret=secret)
+
+    sandbox.tokens, sandbox.rotate_refresh_tokens, first = set(), rotate, sandbox.refresh_token
+    assert refresh(first, secret="wrong").status_code == 401
+    assert refresh("unknown").json()["error"] == "invalid_grant"
+    granted = refresh(first).json()
+    assert status_with(client, granted["access_token"]) == 200
+    assert refresh(first).status_code == second_status
+    assert refresh(granted.get("refresh_token", first), sandbox.client_secret).status_code == 200

@@ -88,3 +88,41 @@ def test_a_misspelt_name_is_refused(sandbox):
         Faults(kinds=["outage"])
     with pytest.raises(UsageError, match="Choose from"):
         sandbox.fail("storage.put", "hang")
+
+
+@pytest.mark.parametrize("kind", ["not-indexed", "partial-write"])
+def test_search_misses_a_failed_write_until_it_is_written_again(sandbox, client, kind):
+    def indexed():
+        return [hit["version"] for hit in client.search(well_id("a")).json()["results"]]
+
+    client.write(well_with())
+    sandbox.fail("storage.write", kind, times=1)
+    assert client.write(well_with()).json()["code"] == 500
+    first, _ = sandbox.versions(well_id("a"))
+    assert indexed() == [first]
+    client.write(well_with())
+    assert indexed() == sandbox.versions(well_id("a"))[2:]
+
+
+def test_a_dripping_reply_comes_a_byte_at_a_time(sandbox, client):
+    whole = client.search().content
+    sandbox.faults = Faults(rate=1, kinds=["drip"], hang_seconds=0.001)
+    assert client.search().content == whole
+    sandbox.faults.hang_seconds = 0.5
+    with client.get("/api/search/v2/info", stream=True) as response:
+        assert response.raw.read1() == b"{"
+
+
+def test_a_stored_parent_is_not_found_yet(sandbox, client):
+    sandbox.fail("storage.write", "parent-not-yet", times=1)
+    child = well_with("b", ancestry={"parents": client.write(well_with("a")).json()["recordIdVersions"]})
+    refused = client.write(child)
+    assert (refused.status_code, f"recordId={well_id('a')}," in refused.text) == (404, True)
+    assert client.write(child).status_code == 201
+
+
+def test_a_firewall_stops_requests_that_hold_its_text(sandbox, client):
+    sandbox.firewall_text = "Blocked"
+    refused = client.write(well_with(data={"Name": "Blocked well"}))
+    assert (refused.status_code, refused.headers["Content-Type"], sandbox.records()) == (403, "text/html", {})
+    assert client.write(well_with()).status_code == 201

@@ -67,6 +67,7 @@ def test_refusals_of_a_single_read(client, path, expected):
 
 
 def test_versions_are_listed_oldest_first_even_when_deleted(sandbox, client):
+    sandbox.groups = None
     sandbox.put([well_with("live", data={"Name": "B"})])
     versions = client.get(f"{STORAGE}/records/versions/{LIVE}").json()["versions"]
     assert [client.get(f"{STORAGE}/records/{LIVE}/{each}").json()["data"]["Name"] for each in versions] == ["A", "B"]
@@ -77,3 +78,24 @@ def test_a_percent_sign_in_an_id_must_be_encoded(sandbox, client):
     sandbox.put([well_with("m%2Fs")])
     assert client.get(f"{STORAGE}/records/{well_id('m%252Fs')}").json()["id"] == well_id("m%2Fs")
     assert not client.get(f"{STORAGE}/records/{well_id('m%2Fs')}").ok
+
+
+def test_a_plain_viewer_may_not_list_versions(client):
+    assert refusal(client.get(f"{STORAGE}/records/versions/{LIVE}")) == (403, "Access denied")
+
+
+def test_an_old_version_has_only_its_own_data_and_meta(sandbox, client):
+    sandbox.put([well_with("live", tags={"Stage": "old"}, meta=[{"kind": "Unit"}])])
+    old = sandbox.records()[LIVE]
+    present = {"kind": "osdu:wks:master-data--Well:9.0.0", "acl": {"viewers": [VIEWERS], "owners": [VIEWERS]}}
+    sandbox.put([well_with("live", data={"Name": "B"}) | present])
+    del old["tags"]
+    assert client.get(f"{STORAGE}/records/{LIVE}/{old['version']}").json() == old | present
+
+
+def test_a_damaged_record_cannot_be_read_until_it_is_written(sandbox, client):
+    sandbox.groups, sandbox.damaged_ids = None, {LIVE}
+    assert client.read(LIVE).json() == {"records": [], "invalidRecords": [], "retryRecords": [LIVE]}
+    assert client.get(f"{STORAGE}/records/{LIVE}").status_code == 422
+    client.write(well_with("live"))
+    assert client.get(f"{STORAGE}/records/{LIVE}").status_code == 200
