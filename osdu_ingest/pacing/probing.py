@@ -1,0 +1,52 @@
+"""When to send probes, and how many."""
+
+from statistics import fmean
+
+_SPREAD = 1.4  # a probe that takes longer than this, against what is expected, has waited
+_PROBES_THAT_CALIBRATE = 5
+_WAVE_GROWTH = 4
+_ROUNDS_OF_REST = (1.5, 16)
+
+
+class Probing:
+    """Probes go out in waves. A wave that finds free slots is followed by a larger one, and any other by a rest."""
+
+    def __init__(self) -> None:
+        self.to_offer = self.out = self.quick = 0
+        self.limit_before = 0
+        self._size, self._slow, self._next_wave = 1, 0, 0.0
+        self._first_excesses: list[float] = []
+
+    def is_due(self, now: float) -> bool:
+        return not self.out and now >= self._next_wave
+
+    def start_one(self, limit: int, most: int) -> None:
+        if not self.out and not self.to_offer:
+            self.to_offer, self.limit_before = min(self._size, most - limit), limit
+            self.quick = self._slow = 0
+        self.to_offer -= 1
+        self.out += 1
+
+    def is_quick(self, excess: float, as_quick_as_larger_ones: bool) -> bool:
+        """`excess` is its time against the expected one. The first probes show how far off that guess is."""
+        if as_quick_as_larger_ones and len(self._first_excesses) < _PROBES_THAT_CALIBRATE:
+            self._first_excesses.append(excess)
+        return excess < _SPREAD * max(fmean(self._first_excesses or [1]), 1)
+
+    def end_one(self, quick: bool, limit: int, now: float, round_seconds: float, steady_seconds: float) -> None:
+        self.out, self.to_offer = self.out - 1, 0
+        self.quick, self._slow = self.quick + quick, self._slow + (not quick)
+        if self.out:
+            return
+        if self._slow > self.quick // 3:
+            self.rest(limit, now, round_seconds, steady_seconds)
+        elif limit > self.limit_before:
+            self._size, self._next_wave = min(self._size * _WAVE_GROWTH, limit), now
+        else:  # our own requests ended meanwhile, so the wave proved nothing
+            self._size, self._next_wave = min(self._size * 2, limit), now + round_seconds / 4
+
+    def rest(self, limit: int, now: float, round_seconds: float, steady_seconds: float) -> None:
+        """The longer the limit has held, the longer the rest."""
+        fewest, most = (rounds * round_seconds for rounds in _ROUNDS_OF_REST)
+        self.to_offer, self._size = 0, max(limit // 8, 1)
+        self._next_wave = now + min(max(steady_seconds / 2, fewest), most)
