@@ -22,6 +22,7 @@ from osdu_ingest.records.stamps import Stamp
 
 Service = Literal["storage", "search", "schema", "legal", "workflow", "dataset"]
 
+MAX_CONCURRENCY = 64
 RETRY_SECONDS = 120
 TIMEOUT_SECONDS = 120  # a full batch takes a real Storage about 25 s
 
@@ -155,7 +156,7 @@ class PlatformSettings(Settings):
     partition: Partition
     auth: AuthSettings
     service_urls: dict[Service, Url] = {}  # for services that are not at their standard path
-    concurrency: int = Field(default=8, ge=1, le=64)  # writes in flight at most; reads get twice as many
+    concurrency: int = Field(default=MAX_CONCURRENCY, ge=1, le=MAX_CONCURRENCY)  # a cap on the writes in flight
     batch_size: int = Field(default=500, ge=1, le=500)
     retry_seconds: float = Field(default=RETRY_SECONDS, ge=0)  # counted from a call's first failure
     timeout_seconds: float = Field(default=TIMEOUT_SECONDS, gt=0)

@@ -6,6 +6,7 @@ import pytest
 
 from harness.public_data import unpack_osdu_data
 from osdu_ingest.platform.retries import Retries
+from osdu_ingest.stages.save import late_writes
 from tests.support.browser import browser  # noqa: F401
 from tests.support.identity_provider import identity_provider
 
@@ -38,6 +39,7 @@ def instant_waits(monkeypatch):
     """Waits count against a call's patience but take no time, however busy the machine is."""
     sleep = Retries.sleep
     monkeypatch.setattr(Retries, "sleep", lambda self, _: sleep(self, 0))
+    monkeypatch.setattr(late_writes, "LEAST_WAIT_SECONDS", 0.001)
 
 
 @pytest.fixture

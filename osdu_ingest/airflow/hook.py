@@ -21,13 +21,14 @@ class OsduHook(BaseHook):
     conn_type = "osdu"
     hook_name = "OSDU"
 
-    def __init__(self, osdu_conn_id: str = default_conn_name) -> None:
+    def __init__(self, osdu_conn_id: str = default_conn_name, defaults: dict[str, Any] | None = None) -> None:
+        """`defaults` are fields of PlatformSettings, for those that the deployment does not set."""
         super().__init__()
-        self.osdu_conn_id = osdu_conn_id
+        self.osdu_conn_id, self._defaults = osdu_conn_id, defaults or {}
 
     def settings(self, **overrides: Any) -> PlatformSettings:
         """Keywords are fields of PlatformSettings. Unless None, they replace the connection's values."""
-        values = incumbent.tuning() | self._values()
+        values = self._defaults | incumbent.tuning() | self._values()
         values |= {name: value for name, value in overrides.items() if value is not None}
         if "partition" not in values:
             raise UsageError(f"Neither the trigger nor the connection {self.osdu_conn_id} names a data partition.")

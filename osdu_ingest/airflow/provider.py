@@ -25,7 +25,7 @@ CONNECTION_FIELDS = {
     "token_field": ("Token field", "string", "access_token (the default), or id_token for Keycloak."),
     "client_auth": ("Client authentication", "string", "form (the default), or basic for Cognito."),
     "identity": ("Workload identity", "string", "azure or google, in place of a token or a client."),
-    "concurrency": ("Concurrency", "integer", "Writes in flight at most; reads get twice as many. Default: 8."),
+    "concurrency": ("Concurrency", "integer", "The most writes in flight. Default: 64, or 8 for a task in a pool."),
     "retry_seconds": ("Retry seconds", "integer", "How long a task waits out an outage. Default: 120."),
 }
 HIDDEN_FIELDS = ["schema", "port"]

@@ -52,7 +52,8 @@ platform = _all(
         "--url", envvar="OSDU_URL", show_envvar=True, help="The platform's host, such as https://osdu.example.com."
     ),
     partition,
-    click.option("--concurrency", type=int, metavar="N", help="Writes in flight at most. Default: 8."),
+    click.option("--concurrency", type=int, metavar="N", help="Never have more writes in flight. Default: 64."),
+    click.option("--batch-size", type=int, metavar="N", help="Never put more records in one write. Default: 500."),
     click.option("--retry-seconds", type=float, metavar="N", help="How long an outage is waited out. Default: 120."),
     click.option("--timeout-seconds", type=float, metavar="N", help="How long a reply is waited for. Default: 120."),
 )

@@ -1,5 +1,6 @@
 """Tells a queue from a platform that is merely slow."""
 
+from math import sqrt
 from statistics import fmean, stdev
 
 _TOLERANCE = 1.12
@@ -54,4 +55,4 @@ class LatencyWatch:
         return max(min(round(limit * self.unloaded_pace / slow), limit - 1), limit // 3, 1)
 
     def _is_slow(self, paces: list[float]) -> bool:
-        return fmean(paces) > self.unloaded_pace * _TOLERANCE + _STANDARD_ERRORS * stdev(paces) / len(paces) ** 0.5
+        return fmean(paces) > self.unloaded_pace * _TOLERANCE + _STANDARD_ERRORS * stdev(paces) / sqrt(len(paces))

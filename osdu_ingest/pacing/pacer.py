@@ -45,11 +45,14 @@ class Pacer:
         self._in_flight: set[Slot] = set()
         self._epoch, self._changed = 0, inf  # how often, and when last, the limit changed
         self._opening: list[tuple[float, float]] = []  # the seconds and pace of each opening request that did not wait
-        self._longest_answer = self._last_late_landing = 0.0
+        self.longest_answer = self._last_late_landing = 0.0
         self._probing = Probing()
-        self.timeouts = 0
 
     # What may be sent
+
+    @property
+    def free(self) -> int:
+        return self.limit - sum(not slot.is_probe for slot in self._held)
 
     def offer(self, records_left: int, now: float) -> Slot | None:
         """A slot that is free to `hold`, sized so that all slots end together."""
@@ -84,7 +87,7 @@ class Pacer:
 
     def most_records(self, slot: Slot) -> int:
         """A trial may be larger than the common size, but only until a request has been cut off."""
-        return self.sizing.size if slot.cut_after is not None else max(self.sizing.size, slot.size)
+        return max(self.sizing.size, min(slot.size, self.sizing.ceiling) if slot.cut_after is None else 0)
 
     def expected_seconds(self, records: int) -> float:
         return self.latency.unloaded_pace * (records + self._overhead)
@@ -103,7 +106,7 @@ class Pacer:
         self._in_flight.discard(slot)
         seconds = max(now - slot.sent, 1e-9)
         if slot.cut_after is None:
-            self._longest_answer = max(self._longest_answer, seconds)
+            self.longest_answer = max(self.longest_answer, seconds)
             self.sizing.passed(slot.records)
         else:
             self._last_late_landing = now
@@ -127,8 +130,7 @@ class Pacer:
         seconds = slot.cut_after = now - slot.sent
         if not timed_out:
             return
-        self.timeouts += 1
-        if seconds < 0.9 * self._longest_answer:
+        if seconds < 0.9 * self.longest_answer:
             self.sizing.stumbled(slot.records)
             return
         if self._opening and self.expected_seconds(slot.records) > 0.6 * seconds:
@@ -185,7 +187,9 @@ class Pacer:
 
     def _judge_probe(self, slot: Slot, seconds: float, now: float) -> None:
         opening_seconds = fmean(seconds for seconds, _ in self._opening)
-        if quick := self._probing.is_quick(seconds / self.expected_seconds(slot.records), seconds < 1.3 * opening_seconds):
+        if quick := self._probing.is_quick(
+            seconds / self.expected_seconds(slot.records), seconds < 1.3 * opening_seconds
+        ):
             # A slot that one of our own requests gave up meanwhile is no new one.
             before = slot.sent - self.expected_seconds(FEWEST_WORTH_A_REQUEST) / 4
             alongside = sum(not other.is_probe and other.sent <= before for other in self._in_flight)
@@ -220,3 +224,8 @@ class Pacer:
 def write_pacer(most_in_flight: int, most_records: int) -> Pacer:
     """OSDU's published figures make a write cost as much as ten records, and 50 records take three seconds."""
     return Pacer(most_in_flight, most_records, first_in_flight=8, first_records=50, overhead=10)
+
+
+def read_pacer(most_in_flight: int) -> Pacer:
+    """The callers size their reads, so only their number is paced. Most of a read's cost is its own."""
+    return Pacer(most_in_flight, most_records=1, first_in_flight=16, first_records=1, overhead=100)

@@ -12,24 +12,24 @@ class Sizing:
 
     def __init__(self, first: int, most: int) -> None:
         self.size = self._first = min(first, most)  # for every request but the trial
-        self._most = self._ceiling = most
+        self._most = self.ceiling = most
         self._ceiling_until = inf
         self.deadline: float | None = None  # after how many seconds a request was cut off for being too large
 
     def trial_size(self, now: float) -> int:
         if now >= self._ceiling_until:
-            self._ceiling, self._ceiling_until = self._most, inf
-        return min(int(self.size * _GROWTH), self._ceiling)
+            self.ceiling, self._ceiling_until = self._most, inf
+        return min(int(self.size * _GROWTH), self.ceiling)
 
     def passed(self, records: int) -> None:
         # Twice the first size takes a few seconds, which is far below any gateway's deadline.
-        self.size = max(self.size, min(max(records, min(2 * records, 2 * self._first)), self._ceiling))
+        self.size = max(self.size, min(max(records, min(2 * records, 2 * self._first)), self.ceiling))
 
     def too_slow(self, records_in_time: float, seconds: float, now: float) -> None:
         """A request ran into a deadline of so many seconds, which fewer than `records_in_time` would have met."""
-        self._ceiling = min(self._ceiling, max(int(_SHARE_OF_DEADLINE * records_in_time), 1))
+        self.ceiling = min(self.ceiling, max(int(_SHARE_OF_DEADLINE * records_in_time), 1))
         self._ceiling_until, self.deadline = now + _ROUNDS_BEFORE_DOUBTING_A_DEADLINE * seconds, seconds
-        self.shrink(self._ceiling)
+        self.shrink(self.ceiling)
 
     def stumbled(self, records: int) -> None:
         """A request was cut off, though others of its size have passed."""

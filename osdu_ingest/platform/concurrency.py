@@ -1,72 +1,40 @@
-"""Bounds the calls in flight, and finds the bound that the platform has below ours."""
+"""Paces reads that many threads make."""
 
+import sys
 import threading
 import time
 from collections.abc import Iterator
 from contextlib import contextmanager
 
 from osdu_ingest.errors import TransientError
-
-_FIRST_PATIENCE = 24
-_MOST_PATIENCE = 192
+from osdu_ingest.pacing.pacer import read_pacer
 
 
 class ConcurrencyLimit:
-    """After a 429 the limit falls. It is raised again one at a time, ever more rarely while that keeps failing."""
+    """Makes each thread wait until the pacer has a slot for its call."""
 
-    def __init__(self, cap: int, opens_gradually: bool = False) -> None:
-        self.limit = self._cap = cap
-        self.opening_pause = 0.0  # long enough for a 429 to come back before more calls go out
-        self._opened = min(2, cap) if opens_gradually else cap
-        self._filled_at = 0.0
-        self._in_flight = 0
-        self._calm = 0  # successes since the limit last changed
-        self._patience = _FIRST_PATIENCE // 2
-        self._on_trial = True  # the present limit has not held yet
+    def __init__(self, most_in_flight: int) -> None:
+        self._pacer = read_pacer(most_in_flight)
         self._changed = threading.Condition()
 
     @contextmanager
     def slot(self, records: int) -> Iterator[None]:
-        self._enter()
-        succeeded = throttled = False
+        pacer = self._pacer
+        with self._changed:
+            while not (slot := pacer.offer(sys.maxsize, time.monotonic())):
+                self._changed.wait()
+            pacer.hold(slot, 1)
+            pacer.sent(slot, max(records, 1), time.monotonic())
+            self._changed.notify()  # there may be room for the next one too
+        note = pacer.ended
         try:
             yield
-            succeeded = True
+            note = pacer.answered
         except TransientError as error:
-            throttled = error.status == 429
+            note = pacer.throttled if error.status == 429 else note
             raise
         finally:
             with self._changed:
-                self._in_flight -= 1
-                if succeeded:
-                    self._note_success()
-                elif throttled:
-                    self._note_throttling()
-                self._changed.notify_all()
-
-    def _enter(self) -> None:
-        with self._changed:
-            while self._in_flight >= min(self.limit, self._opened):
-                if self._opened >= self.limit:
-                    self._changed.wait()
-                elif (pause := self._filled_at + self.opening_pause - time.monotonic()) > 0:
-                    self._changed.wait(pause)
-                else:
-                    self._opened += max(1, self._opened // 2)
-                    self._changed.notify_all()
-            self._in_flight += 1
-            self._filled_at = time.monotonic()
-
-    def _note_success(self) -> None:
-        self._calm += 1
-        if self._on_trial and self._calm > self.limit:
-            self._on_trial, self._patience = False, self.limit
-        if self._calm >= self._patience and self.limit < self._cap:
-            self.limit += 1
-            self._calm, self._on_trial = 0, True
-
-    def _note_throttling(self) -> None:
-        if self._on_trial:
-            self._patience = min(max(self._patience * 2, _FIRST_PATIENCE), _MOST_PATIENCE)
-        self.limit = max(1, min(self.limit - 1, max(self._in_flight, min(self.limit, self._opened) // 2)))
-        self._calm, self._on_trial = 0, False
+                note(slot, time.monotonic())
+                pacer.release(slot, time.monotonic())
+                self._changed.notify()

@@ -23,13 +23,9 @@ _SERVER_ERRORS_BEFORE_SPLITTING = 3
 class Unavailable(PlatformError):
     """The retries ran out."""
 
-    def __init__(self, message: str, since: float) -> None:
-        super().__init__(message)
-        self.since = since  # on the monotonic clock
-
 
 class PersistentServerError(PlatformError):
-    """One request got 500 several times in a row, so its content may be the cause."""
+    """One request failed several times in a row, so its content may be the cause."""
 
 
 class Backoff:
@@ -47,7 +43,7 @@ class Backoff:
         self._server_errors = self._server_errors + 1 if error.status == 500 else 0
         left = self._seconds - max(time.monotonic() - self._first_failure, self._waited)
         if left <= 0:
-            raise Unavailable(f"{error} Gave up after {self._seconds:g} s of retries.", self._first_failure) from None
+            raise Unavailable(f"{error} Gave up after {self._seconds:g} s of retries.") from None
         if self._can_split and self._server_errors >= _SERVER_ERRORS_BEFORE_SPLITTING:
             raise PersistentServerError(str(error)) from None
         self._meter.retries[self._service] += 1

@@ -1,6 +1,5 @@
 """The Storage service."""
 
-import time
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 from typing import Any
@@ -14,6 +13,7 @@ from osdu_ingest.platform.client import Client, Operation
 from osdu_ingest.platform.concurrency import ConcurrencyLimit
 
 MAX_IDS_PER_READ = 100
+_MOST_READERS = 64
 
 
 class StoredRecord(msgspec.Struct, gc=False):
@@ -56,10 +56,9 @@ class Storage:
 
     def __init__(self, client: Client) -> None:
         self._client = client
-        self.readers = 2 * client.settings.concurrency
-        self.write_limit = ConcurrencyLimit(client.settings.concurrency, opens_gradually=True)
+        self.readers = min(2 * client.settings.concurrency, _MOST_READERS)
         read_limit = ConcurrencyLimit(self.readers)
-        self._write = Operation("storage", "write", "PUT", self.write_limit)
+        self._write = Operation("storage", "write", "PUT")
         self._read = Operation("storage", "read", "POST", read_limit)
         self._get = Operation("storage", "get", "GET", read_limit)
 
@@ -71,6 +70,14 @@ class Storage:
         if not all(record_id in versions for record_id in ids):
             raise TransientError("Storage did not confirm every record of a write.")
         return versions
+
+    def takes_writes(self) -> bool:
+        """Whether a write reaches Storage at all. This one is empty, so Storage itself refuses it."""
+        try:
+            self._client.call(self._write, "/records", _WriteReply, b"[]")
+        except Refusal as refusal:
+            return refusal.from_service
+        return True
 
     def read(self, ids: Sequence[str], with_data: bool = True) -> Holdings:
         """The latest version of each id, for any number of ids."""
@@ -113,7 +120,6 @@ class Storage:
     def _read_into(self, holdings: Holdings, ids: Sequence[str], with_data: bool) -> None:
         # An attribute that no record has makes Storage leave all data out.
         body = {"records": ids} if with_data else {"records": ids, "attributes": ["data.OsduIngestWantsNoData"]}
-        started = time.monotonic()
         try:
             reply = self._client.call(self._read, "/query/records", _ReadReply, encode(body), len(ids))
         except Refusal as refusal:
@@ -122,8 +128,6 @@ class Storage:
             self._read_into(holdings, ids[: len(ids) // 2], with_data)
             self._read_into(holdings, ids[len(ids) // 2 :], with_data)
             return
-        half_a_read = min((time.monotonic() - started) / 2, 1)
-        self.write_limit.opening_pause = min(self.write_limit.opening_pause or half_a_read, half_a_read)
         found = {record.id: record for record in reply.records or ()}
         absent = set(reply.invalid_records or ())
         for record_id in ids:

@@ -65,7 +65,7 @@ def build_report(load: Load, mode: Mode | None = None) -> Report:
             Overridden(id=entries[loser].id, source=entries[loser].source, winner=entries[winner].source)
             for loser, winner in state.overridden.items()
         ],
-        timing=summarise_timing(state.measures),
+        timing=summarise_timing(state.measures, stopped=bool(state.outage)),
     )
     # Set afterwards, since validating would copy what may be a million ids.
     report.ids = {str(outcome): its_ids for outcome, its_ids in ids.items()}

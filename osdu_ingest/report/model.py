@@ -17,7 +17,21 @@ from osdu_ingest.report.pieces import JsonPieces
 from osdu_ingest.state.load import Status
 
 Mode = Literal["load", "dry-run", "validate", "verify"]
-Limiter = Literal["input", "cpu", "work-folder", "schema", "search", "legal", "storage", "storage-throttled"]
+Limiter = Literal[
+    "input",
+    "cpu",
+    "work-folder",
+    "schema",
+    "search",
+    "legal",
+    "storage",
+    "storage-throttled",
+    "storage-queued",
+    "storage-gateway",
+    "concurrency",
+    "references",
+    "outage",
+]
 
 _EXIT_CODES: dict[Status, int] = {"complete": 0, "rejections": 1, "differences": 1, "no-input": 2, "unfinished": 3}
 

@@ -11,7 +11,7 @@ from osdu_ingest.state.meter import Call, StageMeasures
 _SLOWEST_SHOWN = 10
 
 
-def summarise_timing(stages: Sequence[StageMeasures]) -> Timing:
+def summarise_timing(stages: Sequence[StageMeasures], stopped: bool) -> Timing:
     origin = min((stage.started for stage in stages), default=0)
     total = sum(stage.seconds for stage in stages)
     calls = [call for stage in stages for call in stage.calls]
@@ -48,7 +48,7 @@ def summarise_timing(stages: Sequence[StageMeasures]) -> Timing:
         services={name: _service_timing(its_calls, retries[name]) for name, its_calls in by_service.items()},
         writes=[request(call) for call in sorted(writes, key=lambda call: call.started)],
         slowest=[request(call) for call in heapq.nlargest(_SLOWEST_SHOWN, calls, key=lambda call: call.seconds)],
-        verdict=judge(stages, writes),
+        verdict=judge(stages, writes, stopped),
     )
 
 

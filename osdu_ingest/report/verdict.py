@@ -4,13 +4,17 @@ from collections import defaultdict
 from collections.abc import Sequence
 from itertools import accumulate
 
+from osdu_ingest.common.phrases import counted
+from osdu_ingest.records.limits import MAX_RECORDS_PER_WRITE
 from osdu_ingest.report.model import Limiter, Verdict
-from osdu_ingest.state.meter import Call, StageMeasures, Step
+from osdu_ingest.settings import MAX_CONCURRENCY
+from osdu_ingest.state.meter import Call, Pacing, StageMeasures, Step
 
 # A stage that keeps a core this busy is not really waiting, whatever its main thread does.
 _CPU_BOUND_SHARE = 0.75
-_THROTTLED_SHARE = 0.01
 _SECONDS_WORTH_TUNING = 1
+
+_MORE_CAPACITY = "Only more capacity in Storage would make this load quicker."
 
 _LIMITERS: dict[Step, Limiter] = {
     Step.READ_INPUT: "input",
@@ -22,20 +26,33 @@ _LIMITERS: dict[Step, Limiter] = {
 }
 _WORDS: dict[Limiter, tuple[str, str]] = {
     "input": ("reading the input", "Move the files to a local disk or a nearer store."),
-    "cpu": ("our own CPU", "Use a faster core, or let Osdu_ingest_landing spread validation over workers."),
+    "cpu": ("our own CPU", "Use more or faster cores, or let Osdu_ingest_landing spread validation over workers."),
     "work-folder": ("the work folder", "Move it (TMPDIR, or work_folder in Airflow) to a faster disk or store."),
     "schema": ("the Schema service", "Pass --schemas, with a folder filled by osdu-ingest schemas pull."),
-    "search": ("Search", "Raise --concurrency if Search has spare capacity."),
+    "search": ("Search", "No setting of ours helps: ask the platform's operators about Search."),
     "legal": ("the Legal service", "No setting of ours helps: ask the platform's operators about Legal."),
-    "storage": ("Storage, which was working and not throttling", "Raise --concurrency if Storage has spare capacity."),
-    "storage-throttled": (
-        "Storage, which throttled writes",
-        "Set --concurrency {peak}, or give Storage more capacity.",
+    "storage": ("Storage, which took every request", "Only a faster Storage would make this load quicker."),
+    "storage-throttled": ("Storage, which took {peak} at once and refused more", _MORE_CAPACITY),
+    "storage-queued": ("Storage, which slowed down beyond {in_flight} at once", _MORE_CAPACITY),
+    "storage-gateway": (
+        "Storage, whose gateway cut writes off after {deadline}",
+        "Batches were kept to {batch_size}. Only more capacity in Storage would make this load much quicker.",
+    ),
+    "concurrency": (
+        "the cap of {in_flight} at once",
+        "Raise --concurrency, or leave it out, if Storage can take more.",
+    ),
+    "references": (
+        "chains of references, which must be stored in order",
+        "Only shorter chains would make this load quicker.",
     ),
 }
 
 
-def judge(stages: Sequence[StageMeasures], writes: Sequence[Call]) -> Verdict:
+def judge(stages: Sequence[StageMeasures], writes: Sequence[Call], stopped: bool) -> Verdict:
+    if stopped:
+        text = "The load stopped before its end, so its time says nothing about the platform's speed."
+        return Verdict(limited_by="outage", text=text, advice="No tuning is needed.")
     seconds: dict[Limiter, float] = defaultdict(float)
     for stage in stages:
         cpu_bound = stage.cpu_seconds > _CPU_BOUND_SHARE * stage.seconds
@@ -43,12 +60,34 @@ def judge(stages: Sequence[StageMeasures], writes: Sequence[Call]) -> Verdict:
             seconds["cpu" if cpu_bound else _LIMITERS.get(step, "cpu")] += spent
     limiter: Limiter = max(seconds, key=lambda name: seconds[name]) if seconds else "cpu"
     share = f"{seconds[limiter]:.2f} s of {sum(seconds.values()):.2f} s"
-    if limiter == "storage" and sum(call.status == 429 for call in writes) > _THROTTLED_SHARE * len(writes):
-        limiter = "storage-throttled"
-    name, advice = _WORDS[limiter]
+    pacing = stages[-1].pacing if stages else None
+    if limiter == "storage" and pacing and writes:
+        limiter = _within_storage(pacing, writes, stages[-1].seconds)
+    name, advice = (words.format(**_figures(pacing, writes) if pacing else {}) for words in _WORDS[limiter])
     if sum(seconds.values()) < _SECONDS_WORTH_TUNING:
         advice = "A load this short needs no tuning."
-    return Verdict(limited_by=limiter, text=f"Limited by {name}: {share}.", advice=advice.format(peak=_peak(writes)))
+    return Verdict(limited_by=limiter, text=f"Limited by {name}: {share}.", advice=advice)
+
+
+def _within_storage(pacing: Pacing, writes: Sequence[Call], seconds: float) -> Limiter:
+    if pacing.seconds_held_up > seconds / 2:
+        return "references"
+    if _peak(writes) >= pacing.in_flight == pacing.most_in_flight < MAX_CONCURRENCY:
+        return "concurrency"
+    if pacing.deadline_seconds and pacing.batch_size < MAX_RECORDS_PER_WRITE / 2:
+        return "storage-gateway"
+    if any(call.status == 429 for call in writes):
+        return "storage-throttled"
+    return "storage-queued" if pacing.found_queue else "storage"
+
+
+def _figures(pacing: Pacing, writes: Sequence[Call]) -> dict[str, str]:
+    return {
+        "peak": counted(_peak(writes), "write"),
+        "in_flight": counted(pacing.in_flight, "write"),
+        "batch_size": counted(pacing.batch_size, "record"),
+        "deadline": f"{pacing.deadline_seconds or 0:.3g} s",
+    }
 
 
 def _peak(writes: Sequence[Call]) -> int:

@@ -41,6 +41,17 @@ class Call(msgspec.Struct, array_like=True, gc=False):
     records: int
 
 
+class Pacing(msgspec.Struct):
+    """What the pacer had learnt about writing when saving ended."""
+
+    in_flight: int
+    most_in_flight: int
+    batch_size: int
+    deadline_seconds: float | None  # after which a write was cut off for its size
+    found_queue: bool
+    seconds_held_up: float  # while a slot was free, but every record waited for one that it refers to
+
+
 class StageMeasures(msgspec.Struct):
     """All that was measured in one stage."""
 
@@ -51,6 +62,7 @@ class StageMeasures(msgspec.Struct):
     steps: dict[Step, float]
     calls: list[Call]
     retries: dict[str, int]
+    pacing: Pacing | None = None
 
 
 class Meter:
@@ -67,6 +79,7 @@ class Meter:
         self._steps: dict[Step, float] = defaultdict(float)
         self.calls: list[Call] = []
         self.retries: dict[str, int] = defaultdict(int)
+        self.pacing: Pacing | None = None
 
     @contextmanager
     def step(self, step: Step) -> Iterator[None]:
@@ -79,9 +92,8 @@ class Meter:
     def measures(self) -> StageMeasures:
         self._switch(self._step)
         seconds, cpu_seconds = sum(self._steps.values()), time.process_time() - self._cpu_started
-        return StageMeasures(
-            self._stage, self._started, seconds, cpu_seconds, dict(self._steps), list(self.calls), dict(self.retries)
-        )
+        steps, calls, retries = dict(self._steps), list(self.calls), dict(self.retries)
+        return StageMeasures(self._stage, self._started, seconds, cpu_seconds, steps, calls, retries, self.pacing)
 
     def _switch(self, step: Step) -> Step:
         now, previous = time.perf_counter(), self._step

@@ -28,7 +28,7 @@ class Platform:
 
     def floor(self, records):
         """The writes alone, in the largest batches that pass, with every slot that the pacer may use busy."""
-        size = max(min(500, (self.gateway / (1 + self.noise) - self.per_request) // self.per_record if self.gateway < inf else 500), 1)
+        size = max(int(min(500, (self.gateway / (1 + self.noise) - self.per_request) / self.per_record)), 1)
         work = records * (self.per_record + self.per_request / size)
         when, later = self.change or (inf, 1)
         first, later = min(self.slots, 64), min(later, 64)

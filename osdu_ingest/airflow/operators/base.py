@@ -13,6 +13,8 @@ from osdu_ingest.errors import IngestError, PlatformError
 if TYPE_CHECKING:
     from osdu_ingest.platform.services import Platform
 
+_CONCURRENCY_IN_A_POOL = 8
+
 
 class LoadFailed(IngestError):
     """Records are missing from the platform for a reason that a retry would not cure."""
@@ -50,7 +52,10 @@ class OsduOperator(BaseOperator):
         run.push(errors=message)
 
     def connect(self, run: Run, as_user: bool = True, partition: str | None = None) -> "Platform":
-        self._platform = OsduHook(self.osdu_conn_id).get_conn(
+        # A pool's slots are counted on to bound the load on Storage, so each must stand for a known number of writes.
+        in_a_pool = self.pool not in (None, "default_pool")
+        defaults = {"concurrency": _CONCURRENCY_IN_A_POOL} if in_a_pool else {}
+        self._platform = OsduHook(self.osdu_conn_id, defaults).get_conn(
             partition=run.caller.data_partition or partition,
             correlation_id=run.caller.correlation_id,
             on_behalf_of=run.trigger.user if as_user else None,

@@ -4,7 +4,8 @@ from itertools import islice
 
 from osdu_ingest.common.event_loop import in_worker
 from osdu_ingest.common.json_text import decode, encode
-from osdu_ingest.errors import PlatformError, Refusal, TransientError
+from osdu_ingest.errors import AccessDenied, PlatformError, Refusal, TransientError
+from osdu_ingest.pacing.pacer import Slot
 from osdu_ingest.platform.retries import PersistentServerError, Unavailable
 from osdu_ingest.platform.services import Platform
 from osdu_ingest.records.findings import Finding
@@ -14,7 +15,7 @@ from osdu_ingest.records.references import with_parent_versions
 from osdu_ingest.stages.save.comparer import Comparer
 from osdu_ingest.stages.save.outcomes import Outcomes
 from osdu_ingest.stages.save.refusals import KnownRefusals, Trait, refusal_finding, traits_of
-from osdu_ingest.stages.save.sender import Sender
+from osdu_ingest.stages.save.sender import Sender, TooLarge
 from osdu_ingest.stages.save.splitting import atoms_of, halves
 from osdu_ingest.state.work_folder import RecordTexts
 
@@ -38,17 +39,18 @@ class BatchWriter:
         self.most_bytes = _MAX_BYTES_PER_WRITE
         self._texts: dict[int, bytes] = {}  # of the batches in hand, as they are to be stored
         self._traits: dict[int, set[Trait]] = {}
+        self._gateway_is_open = False
         self._lone_refusals = 0
         self._kinds_not_refused = {self._entries[index].kind for index in outcomes.pending(range(len(self._entries)))}
         self._lone_failures = 0  # since the last success
-        self._failures: dict[str, PersistentServerError] = {}  # by id, of records that got 500 even alone
+        self._failures: dict[str, PersistentServerError] = {}  # by id, of records that Storage fails on even alone
         self._postponed: list[list[int]] = []  # what is left of batches, each after those that it needs
 
-    async def write(self, batch: list[int]) -> None:
+    async def write(self, slot: Slot, batch: list[int]) -> None:
         """Give every record an outcome or leave it for `finish`. Raises PlatformError, and the rest stays pending."""
         try:
             await self._take_in_hand(self._outcomes.not_waiting(batch))
-            await self._store(batch)
+            await self._store(slot, batch)
         finally:
             for index in batch:
                 self._texts.pop(index, None)
@@ -56,7 +58,7 @@ class BatchWriter:
         if left := self._outcomes.pending(batch):
             self._postponed.append(left)
 
-    async def finish(self) -> None:
+    async def finish(self, slot: Slot) -> None:
         """Go back to the records that Storage failed on, now that waiting for them holds up no others."""
         retries = self._platform.client.retries
         backoff = retries.backoff("storage")
@@ -65,7 +67,7 @@ class BatchWriter:
                 batches, self._postponed, self._failures, self._lone_failures = self._postponed, [], {}, 0
                 self._outcomes.resume()
                 for batch in batches:
-                    await self.write(batch)
+                    await self.write(slot, batch)
                 if self._failures:
                     error = TransientError(str(next(iter(self._failures.values()))))
                     await in_worker(retries.sleep, backoff.after(error))
@@ -94,31 +96,33 @@ class BatchWriter:
         if stored := self._texts_of([child for child in children if child in outcomes.held]):
             outcomes.compared(await in_worker(self._comparer.compare, stored))
 
-    async def _store(self, batch: list[int], suspected: bool = False) -> bool:
+    async def _store(self, slot: Slot, batch: list[int], suspected: bool = False) -> bool:
         """True if Storage took the batch as it was. A `suspected` one is split without trying it whole."""
         batch = self._screened(batch)
         if len(batch) > MAX_RECORDS_PER_WRITE or suspected:
             if len(atoms := self._atoms(batch)) > 1:
-                await self._store_in_halves(atoms, suspect_rest=suspected)
+                await self._store_in_halves(slot, atoms, suspect_rest=suspected)
                 return False
             if len(batch) > MAX_RECORDS_PER_WRITE:
                 self._reject(batch, oversized_cycle(len(batch)))
                 return False
         taken_as_it_was = bool(batch)
         # Each round takes records out. It is a loop, since every record of a batch may have a fault of its own.
-        while batch and (error := await self._send(batch)):
+        while batch and (error := await self._send(slot, batch)):
             taken_as_it_was = False
             if isinstance(error, Refusal):
-                await self._narrow_refusal(batch, error)
+                await self._narrow_refusal(slot, batch, error)
+            elif isinstance(error, TooLarge):
+                await self._store_in_halves(slot, self._atoms(self._outcomes.still_open(batch)))
             else:
-                await self._narrow_server_error(batch, error)
+                await self._narrow_server_error(slot, batch, error)
             batch = self._screened(batch)
         return taken_as_it_was
 
-    async def _store_in_halves(self, atoms: list[list[int]], suspect_rest: bool = False) -> None:
+    async def _store_in_halves(self, slot: Slot, atoms: list[list[int]], suspect_rest: bool = False) -> None:
         first, rest = halves(atoms)
-        first_was_sound = await self._store(first)
-        await self._store(rest, suspected=suspect_rest and first_was_sound)
+        first_was_sound = await self._store(slot, first)
+        await self._store(slot, rest, suspected=suspect_rest and first_was_sound)
 
     def _screened(self, batch: list[int]) -> list[int]:
         """The batch less the records that are known to be refused, and less all that depends on those."""
@@ -128,22 +132,30 @@ class BatchWriter:
                     self._outcomes.reject(index, findings)
         return self._outcomes.still_open(batch)
 
-    async def _send(self, batch: list[int]) -> Refusal | PersistentServerError | None:
+    async def _send(
+        self, slot: Slot, batch: list[int], divisible: bool = True
+    ) -> Refusal | PersistentServerError | TooLarge | None:
+        may_be_at_fault = self._lone_failures < _LONE_FAILURES_THAT_MEAN_OUTAGE
         try:
-            await self._sender.send(self._texts_of(batch), self._lone_failures < _LONE_FAILURES_THAT_MEAN_OUTAGE)
+            await self._sender.send(slot, self._texts_of(batch), divisible, may_be_at_fault)
         except (Refusal, PersistentServerError) as error:
             return error
+        except TooLarge as error:
+            is_one_cycle = len(self._atoms(self._outcomes.still_open(batch))) == 1
+            return await self._send(slot, batch, divisible=False) if is_one_cycle else error
         self._lone_failures = 0
         # Finding a record's traits means parsing it, which only a batch that met a refusal has paid for.
         for index in [batch[0], *(index for index in batch if index in self._traits)]:
             self._refusals.note_accepted(self._traits_of(index))
         return None
 
-    async def _narrow_refusal(self, batch: list[int], refusal: Refusal) -> None:
+    async def _narrow_refusal(self, slot: Slot, batch: list[int], refusal: Refusal) -> None:
         batch = self._outcomes.still_open(batch)
         if refusal.status == 413:
             half = sum(len(self._texts[index]) for index in batch) // 2
             self.most_bytes = min(self.most_bytes, max(self._sender.most_bytes_accepted, half))
+        elif refusal.status == 403 and not refusal.from_service:
+            await self._require_open_gateway(refusal)
         elif refusal.status not in _ABOUT_RECORDS or not refusal.from_service:
             raise PlatformError(str(refusal))
         elif self._refusals.learn(refusal, {index: self._traits_of(index) for index in batch}):
@@ -151,23 +163,30 @@ class BatchWriter:
         atoms = self._atoms(batch)
         if len(atoms) == 1:
             await self._reject_refused(batch, refusal)
-        elif atoms and _is_denial(refusal) and not self._sender.last_success:
-            await self._store(atoms[0])  # the quickest way to tell whether the role is missing
+        elif atoms and _is_denial(refusal) and not self._sender.successes:
+            await self._store(slot, atoms[0])  # the quickest way to tell whether the role is missing
         elif atoms:
-            await self._store_in_halves(atoms, suspect_rest=refusal.status != 413)
+            await self._store_in_halves(slot, atoms, suspect_rest=refusal.status != 413)
+
+    async def _require_open_gateway(self, refusal: Refusal) -> None:
+        """A firewall may object to one record's text, or to writing as such."""
+        if not self._gateway_is_open and not await in_worker(self._platform.storage.takes_writes):
+            raise AccessDenied(f"{refusal} A firewall or gateway in front of Storage lets no write through.")
+        self._gateway_is_open = True
 
     async def _reject_refused(self, atom: list[int], refusal: Refusal) -> None:
         if _is_denial(refusal):
             if not await in_worker(any, map(self._platform.storage.is_hidden, self._ids_that_need_access(atom))):
                 roles = "service.storage.creator or service.storage.admin"
-                raise PlatformError(f"{refusal} Writing needs the role {roles}.")
+                partition = self._platform.settings.partition
+                raise AccessDenied(f"{refusal} Writing to the partition {partition} needs the role {roles}.")
         elif refusal.status != 413:
             self._note_lone_refusal(atom, refusal)
         self._reject(atom, refusal_finding(refusal, len(atom)))
 
     def _note_lone_refusal(self, atom: list[int], refusal: Refusal) -> None:
         """Raises PlatformError once it is plain that Storage takes nothing, and halving on would be in vain."""
-        if self._sender.last_success or self._outcomes.held:
+        if self._sender.successes or self._outcomes.held:
             return
         self._lone_refusals += 1
         self._kinds_not_refused.difference_update(self._entries[index].kind for index in atom)
@@ -175,10 +194,10 @@ class BatchWriter:
         if self._lone_refusals >= _LONE_REFUSALS_THAT_MEAN_ALL and not self._kinds_not_refused:
             raise PlatformError(f"{refusal} It has refused every write so far, even of single records.")
 
-    async def _narrow_server_error(self, batch: list[int], error: PersistentServerError) -> None:
+    async def _narrow_server_error(self, slot: Slot, batch: list[int], error: PersistentServerError) -> None:
         atoms = self._atoms(self._outcomes.still_open(batch))
         if len(atoms) > 1:
-            await self._store_in_halves(atoms)
+            await self._store_in_halves(slot, atoms)
         elif atoms:
             self._outcomes.postpone(atoms[0])
             self._failures |= {self._entries[index].id: error for index in atoms[0]}

@@ -5,7 +5,7 @@ from collections.abc import Container, Iterable, Mapping
 from osdu_ingest.common.graph import reverse, spread
 from osdu_ingest.common.json_text import decode
 from osdu_ingest.records.findings import Code, Finding
-from osdu_ingest.records.ids import reference_to
+from osdu_ingest.records.ids import reference_to, split_reference
 from osdu_ingest.records.references import reference_paths
 from osdu_ingest.stages.save.comparer import Comparison
 from osdu_ingest.state.links import links_within
@@ -31,6 +31,8 @@ class Outcomes:
         self._parent_ids = {parent for entry in load.entries for parent in entry.open_parents}
         self._held: dict[int, tuple[str, ...]] = {}
         self._owner_lists: dict[tuple[str, ...], tuple[str, ...]] = {}  # so that equal lists are one object
+        self._unindexed = set(load.state.rewrite)
+        self._parents_written: set[str] = set()
         self._lost: set[int] = set()  # rejected, and not on the platform either
         self._waiting: set[int] = set()  # postponed, or in need of a record that is
 
@@ -43,6 +45,19 @@ class Outcomes:
     def parent_versions(self) -> Mapping[str, int]:
         return self._load.state.parent_versions
 
+    @property
+    def unindexed(self) -> Container[int]:
+        """The records that must be written even if Storage holds them, since Search may never have heard of them."""
+        return self._unindexed
+
+    def may_be_unindexed(self, indexes: Iterable[int]) -> None:
+        self._unindexed.update(indexes)
+
+    def just_wrote(self, parent: str) -> bool:
+        """Whether this run stored the version of an ancestry parent that the reference names."""
+        record_id, version = split_reference(parent)
+        return record_id in self._parents_written and self.parent_versions[record_id] == version
+
     def compared(self, comparison: Comparison) -> None:
         """Settle the records that need no write."""
         state = self._load.state
@@ -53,7 +68,7 @@ class Outcomes:
             self.note_version(self.entries[index].id, version)
             if self.entries[index].id in self._stored_later:
                 state.outcomes[index] = Outcome.SUPERSEDED
-            elif not changes:
+            elif not changes and index not in self._unindexed:
                 state.outcomes[index] = Outcome.UNCHANGED
                 state.changes.pop(index, None)
             elif state.dry_run:
@@ -62,7 +77,10 @@ class Outcomes:
     def written(self, versions: Mapping[int, int]) -> None:
         for index, version in versions.items():
             self._load.state.outcomes[index] = Outcome.UPDATED if index in self._held else Outcome.CREATED
-            self.note_version(self.entries[index].id, version)
+            if (record_id := self.entries[index].id) in self._parent_ids:
+                self.note_version(record_id, version)
+                self._parents_written.add(record_id)
+        self._unindexed.difference_update(versions)
 
     def note_version(self, record_id: str, version: int) -> None:
         if record_id in self._parent_ids:

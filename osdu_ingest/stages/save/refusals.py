@@ -62,6 +62,12 @@ def traits_of(record: Record, stored_owners: tuple[str, ...] | None) -> set[Trai
     return {(sort, value) for sort in values for value in values[sort]}
 
 
+def named_traits(refusal: Refusal) -> set[Trait]:
+    return {
+        (sort, match.expand(value)) for pattern, sort, value in _NAMED for match in pattern.finditer(refusal.message)
+    }
+
+
 class KnownRefusals:
     """The traits that Storage has refused, and those that it has accepted."""
 
@@ -75,7 +81,7 @@ class KnownRefusals:
     def learn(self, refusal: Refusal, batch: Mapping[int, set[Trait]]) -> bool:
         """Ban what the refusal points at in this batch. False if it points at nothing."""
         present = set().union(*batch.values())
-        named = {(sort, m.expand(value)) for pattern, sort, value in _NAMED for m in pattern.finditer(refusal.message)}
+        named = named_traits(refusal)
         suspects = {trait for trait in present if trait[0] == _IMPLIED.get(refusal.reason)} - self._cleared
         culprits = named & present or (suspects - {_UNKNOWN_OWNERS} if len(suspects) == 1 else set())
         for sort, value in culprits:
@@ -90,6 +96,10 @@ def refusal_finding(refusal: Refusal, records: int) -> Finding:
     what = "this record" if records == 1 else f"the cycle of {records} records that holds this one"
     if refusal.status == 413:
         return Finding(Code.LIMIT_EXCEEDED, "", f"The platform takes no request as large as {what}.", "request size")
+    if not refusal.from_service:
+        message = f"A firewall or gateway in front of Storage refused {what} with {refusal.status}."
+        hint = "Something in its text, such as a script or SQL, trips a rule. Reword it, or ask for an exception."
+        return Finding(Code.STORAGE_REFUSED, "", message, "firewall", hint)
     code = Code.NO_ACCESS if refusal.status == 403 else Code.STORAGE_REFUSED
     return Finding(code, "", f"Storage refused {what} with {refusal.status}: {_words(refusal)}.", refusal.reason)
 

@@ -4,13 +4,14 @@ All of saving runs as coroutines on one thread. Workers only make the calls, and
 """
 
 import asyncio
+import time
 from collections.abc import Container, Coroutine, Iterator
 from math import ceil
 from typing import Any
 
 from osdu_ingest.common.event_loop import in_worker, run_coroutine
 from osdu_ingest.errors import PlatformError
-from osdu_ingest.platform.retries import Unavailable
+from osdu_ingest.pacing.pacer import FEWEST_WORTH_A_REQUEST, Slot, write_pacer
 from osdu_ingest.platform.services import Platform
 from osdu_ingest.platform.storage import MAX_IDS_PER_READ
 from osdu_ingest.stages.save.batch_writer import BatchWriter
@@ -19,12 +20,11 @@ from osdu_ingest.stages.save.outcomes import Outcomes
 from osdu_ingest.stages.save.schedule import Schedule
 from osdu_ingest.stages.save.sender import Sender
 from osdu_ingest.state.load import Load, Outcome
-from osdu_ingest.state.meter import Meter
+from osdu_ingest.state.meter import Meter, Pacing
 from osdu_ingest.state.work_folder import RecordTexts
 
 _MAX_BYTES_PER_READ = 2**20
 _MAX_BYTES_BEING_READ = 12 * 2**20  # parsed, the two copies can take twenty times as much
-_FEWEST_WORTH_A_WRITE = 20  # a request itself costs Storage about as much as ten records
 
 
 class Saver:
@@ -38,41 +38,65 @@ class Saver:
         self._outcomes = outcomes = Outcomes(load, texts, stored_later)
         self._schedule = Schedule(len(load.entries), pending, outcomes.needs, outcomes.parents)
         self._comparer = Comparer(load, texts, platform.storage)
-        self._sender = Sender(platform, self._comparer, outcomes)
+        self._pacer = write_pacer(platform.settings.concurrency, platform.settings.batch_size)
+        if outcomes.dry_run:  # it sends nothing, so it has nothing to be careful of
+            self._pacer.sizing.size = platform.settings.batch_size
+        self._sender = Sender(platform, self._pacer, self._comparer, outcomes)
         self._writer = BatchWriter(texts, platform, self._comparer, outcomes, self._sender)
         self._total = self._unread = self._to_write = len(pending)
-        self._done = self._reads = self._bytes_being_read = self._writes = 0
+        self._done = self._reads = self._bytes_being_read = 0
+        self._held_up = False  # a slot is free, but every record waits for one that is being written
+        self._seconds_held_up = 0.0
         self._tasks: set[asyncio.Task[None]] = set()
         self._outage: PlatformError | None = None
-        self._halted = False
 
     def run(self) -> None:
         """Raises PlatformError if an outage leaves records pending."""
-        run_coroutine(self._run(), workers=self._platform.storage.readers + self._platform.settings.concurrency)
+        pacer = self._pacer
+        try:
+            run_coroutine(self._run(), workers=self._platform.storage.readers + pacer.most_in_flight)
+        except PlatformError as error:
+            if self._sender.late_writes.may_land:
+                error.args = (f"{error} Storage may still be carrying out a write that got no answer.",)
+            raise
+        finally:
+            self._meter.pacing = Pacing(
+                pacer.limit,
+                pacer.most_in_flight,
+                pacer.sizing.size,
+                pacer.sizing.deadline,
+                pacer.latency.found_queue,
+                self._seconds_held_up,
+            )
 
     async def _run(self) -> None:
         chunks = self._read_chunks()
         while True:
-            while not self._halted and self._may_read() and (chunk := next(chunks, None)):
+            while not self._outage and self._may_read() and (chunk := next(chunks, None)):
                 self._reads += 1
                 self._bytes_being_read += self._size(chunk)
                 self._start(self._read(chunk))
-            while not self._halted and (batch := self._next_batch()):
-                self._writes += 1
-                self._start(self._write(batch))
+            while not self._outage and self._start_a_write():
+                pass
             if not self._tasks:
                 break
-            ended, self._tasks = await asyncio.wait(self._tasks, return_when=asyncio.FIRST_COMPLETED)
-            for task in ended:
-                try:
-                    task.result()
-                except PlatformError as error:
-                    self._note_outage(error)
+            await self._wait_for_a_task()
             self._meter.progress("Saving", self._done, self._total)
-        if not self._halted:
-            await self._writer.finish()
         if self._outage:
             raise self._outage
+        await self._writer.finish(Slot(self._pacer.sizing.size))
+        await self._sender.late_writes.outlast()
+
+    async def _wait_for_a_task(self) -> None:
+        started = time.monotonic()
+        ended, self._tasks = await asyncio.wait(self._tasks, return_when=asyncio.FIRST_COMPLETED)
+        self._seconds_held_up += (time.monotonic() - started) * self._held_up
+        for task in ended:
+            try:
+                task.result()
+            except PlatformError as error:
+                self._outage = self._outage or error
+                self._sender.halt(self._outage)
 
     def _start(self, work: Coroutine[Any, Any, None]) -> None:
         self._tasks.add(asyncio.create_task(work))
@@ -108,32 +132,24 @@ class Saver:
         self._to_write -= settled
         self._done += settled
 
-    async def _write(self, batch: list[int]) -> None:
+    async def _write(self, slot: Slot, batch: list[int]) -> None:
         try:
-            await self._writer.write(batch)
+            await self._writer.write(slot, batch)
         finally:
-            self._writes -= 1
+            self._pacer.release(slot, time.monotonic())
         self._schedule.finish(batch)
         self._done += len(batch)
 
-    def _next_batch(self) -> list[int]:
-        schedule, slots = self._schedule, self._platform.storage.write_limit.limit
-        free = slots - self._writes
-        if free <= 0 or not schedule.ready:
-            return []
-        # Every slot gets the same number of equal batches, so that all of them end together.
-        rounds = ceil(self._to_write / (slots * self._platform.settings.batch_size))
-        size = min(
-            max(ceil(self._to_write / (slots * rounds)), _FEWEST_WORTH_A_WRITE), self._platform.settings.batch_size
-        )
-        if self._unread and schedule.untaken < size * free:
-            return []  # reads are quick, and a thin batch now would cost a request more
-        share = max(ceil(schedule.ready / free), _FEWEST_WORTH_A_WRITE)
-        return schedule.take(share, size, self._writer.most_bytes, lambda index: self._entries[index].size)
-
-    def _note_outage(self, error: PlatformError) -> None:
-        if not self._halted:
-            self._outage = error
-        # If other writes went through meanwhile, one batch is stuck and the rest can still be stored.
-        if not (isinstance(error, Unavailable) and self._sender.last_success > error.since and not self._unread):
-            self._halted = True
+    def _start_a_write(self) -> bool:
+        schedule, slot = self._schedule, self._pacer.offer(self._to_write, time.monotonic())
+        self._held_up = bool(slot and not slot.is_probe and not schedule.ready and schedule.untaken)
+        if not slot or not schedule.ready:
+            return False
+        if self._unread and schedule.untaken < slot.size:
+            return False  # reads are quick, and a thin batch now would cost a request more
+        share = max(ceil(schedule.ready / max(self._pacer.free, 1)), FEWEST_WORTH_A_REQUEST)
+        batch = schedule.take(share, slot.size, self._writer.most_bytes, lambda index: self._entries[index].size)
+        self._to_write -= len(batch)
+        self._pacer.hold(slot, len(batch))
+        self._start(self._write(slot, batch))
+        return True

@@ -1,0 +1,71 @@
+"""Writes that got no answer from Storage, which may still be carrying them out."""
+
+import asyncio
+import time
+from collections.abc import Mapping
+from dataclasses import replace
+
+from osdu_ingest.common.event_loop import in_worker
+from osdu_ingest.pacing.pacer import Pacer, Slot
+from osdu_ingest.platform.retries import Retries
+from osdu_ingest.stages.save.comparer import Comparer
+
+LEAST_WAIT_SECONDS = 1.0
+_LEAST_WAITS_A_RECORD = 0.1  # while nothing is known of the pace: twice OSDU's published cost
+_LOOKS = 20  # in the time that a write is waited for
+_MARGIN_AT_THE_END = 2
+
+
+class LateWrites:
+    """Waits for such a write to show up in reads, or until well after it should have."""
+
+    def __init__(self, pacer: Pacer, comparer: Comparer, retries: Retries) -> None:
+        self._pacer, self._comparer, self._retries = pacer, comparer, retries
+        self._never_seen: list[Slot] = []
+
+    @property
+    def may_land(self) -> bool:
+        return time.monotonic() < self._all_over_by()
+
+    def expect(self, slot: Slot) -> Slot:
+        self._never_seen.append(write := replace(slot))
+        return write
+
+    async def landed(self, write: Slot, texts: Mapping[int, bytes], whole: bool) -> dict[int, int]:
+        """The versions of those records that show up. Unless `whole`, the write has others, which reads cannot show."""
+        stored: dict[int, int] = {}
+        while True:
+            is_last_look = time.monotonic() >= self._over_by(write)
+            missing = [index for index in texts if index not in stored]
+            # Looking for one record at a time spares a platform that is already slow.
+            if missing and (is_last_look or await self._stored({missing[-1]: texts[missing[-1]]})):
+                stored |= await self._stored({index: texts[index] for index in missing})
+            if texts and len(stored) == len(texts):
+                if whole:
+                    self._never_seen.remove(write)
+                # Records show a little before Storage has finished and its slot is free.
+                await self._sleep_until(write.sent + self._pacer.expected_seconds(write.records))
+                return stored
+            if is_last_look:
+                return stored
+            await self._sleep_until(time.monotonic() + (self._over_by(write) - write.sent) / _LOOKS)
+
+    async def outlast(self) -> None:
+        """A write that landed after the load had ended could undo the next load."""
+        await self._sleep_until(self._all_over_by())
+
+    def _all_over_by(self) -> float:
+        return max((self._over_by(write, _MARGIN_AT_THE_END) for write in self._never_seen), default=0)
+
+    def _over_by(self, write: Slot, margin: float = 1) -> float:
+        unmeasured = 0 if self._pacer.expected_seconds(1) else _LEAST_WAITS_A_RECORD * write.records
+        return max(self._pacer.over_by(write, margin), write.sent + margin * LEAST_WAIT_SECONDS * (1 + unmeasured))
+
+    async def _stored(self, texts: Mapping[int, bytes]) -> dict[int, int]:
+        copies = (await in_worker(self._comparer.compare, texts)).stored
+        return {index: copy.version for index, copy in copies.items() if not copy.changes}
+
+    async def _sleep_until(self, moment: float) -> None:
+        while (left := moment - time.monotonic()) > 0:
+            self._retries.sleep(0)  # raises once the load is abandoned
+            await asyncio.sleep(min(left, 0.5))
