@@ -5,10 +5,11 @@ from pathlib import Path
 
 import click
 
+from benchmarks.platforms import PLATFORMS
 from benchmarks.suite import Suite, print_table
 from harness.public_data import unpack_osdu_data
 
-SECTIONS = ("targets", "shapes", "validation", "baseline", "slots", "scale", "growth", "library", "dag")
+SECTIONS = ("targets", "shapes", "validation", "baseline", "platforms", "cores", "scale", "growth", "library", "dag")
 
 
 @click.command()
@@ -18,12 +19,17 @@ SECTIONS = ("targets", "shapes", "validation", "baseline", "slots", "scale", "gr
 )
 @click.option("--seed", default=1, show_default=True)
 @click.option("--chart", type=click.Path(path_type=Path), help="Draw the baseline's steps into this SVG file.")
-def main(sections: tuple[str, ...], data: Path, seed: int, chart: Path | None) -> None:
+@click.option("--only", metavar="TEXT", default="", help="Run only the platforms whose names contain this text.")
+def main(sections: tuple[str, ...], data: Path, seed: int, chart: Path | None, only: str) -> None:
     """Time the product against the sandbox, by default in all sections. Exits 1 if a goal is missed."""
+    platforms = [platform for platform in PLATFORMS if only.lower() in platform.name.lower()]
+    if not platforms:
+        names = "\n".join(platform.name for platform in PLATFORMS)
+        raise click.UsageError(f"No platform's name contains {only!r}. The names are:\n{names}")
     with tempfile.TemporaryDirectory(prefix="osdu-ingest-bench-") as folder:
         scratch = Path(folder)
-        suite = Suite(scratch, unpack_osdu_data(data, scratch / "data"), seed, chart)
-        for section in sections or SECTIONS:
+        suite = Suite(scratch, unpack_osdu_data(data, scratch / "data"), seed, chart, platforms)
+        for section in sections or (["platforms"] if only else SECTIONS):
             getattr(suite, section)()
     print_table(["Measure", "Figure", "Goal", "Met"], suite.goals, 4)
     raise SystemExit(any(met != "yes" for *_, met in suite.goals))

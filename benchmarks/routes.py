@@ -25,6 +25,7 @@ from osdu_ingest import Report
 
 VARIABLE_OPTIONS = [f"--var={name}={value}" for name, value in VARIABLES.items()]
 
+_EXITS_WITH_A_REPORT = (0, 1, 3)
 _LIBRARY_SCRIPT = """
 import json, pathlib, sys
 from osdu_ingest import LoadOptions, ingest
@@ -40,6 +41,8 @@ class Result:
     megabytes: float
     report: Report | None = None
     calls: Counter[str] = field(default_factory=Counter)
+    new_versions: int = 0
+    queue_waits: list[float] = field(default_factory=list)
 
     def stage_seconds(self, name: str) -> float:
         return sum(stage.seconds for stage in self.report.timing.stages if stage.name == name)
@@ -51,12 +54,25 @@ class Result:
 def measure(command: list[Any], environment: dict[str, str] | None = None, report: Path | None = None) -> Result:
     # An installed package has its bytecode, so let this checkout have it too.
     inherited = {name: value for name, value in os.environ.items() if name != "PYTHONDONTWRITEBYTECODE"}
-    launcher = [sys.executable, "-S", Path(__file__).with_name("measure.py")]
+    launcher = [sys.executable, Path(__file__).with_name("measure.py")]
     done = subprocess.run([*launcher, *command], env=inherited | (environment or {}), capture_output=True, text=True)
     code, *figures = json.loads(done.stdout)
-    if code not in (0, 1) or "Traceback" in done.stderr:
+    if code not in _EXITS_WITH_A_REPORT or "Traceback" in done.stderr:
         raise RuntimeError(f"{command} exited {code}: {done.stderr[-2000:]}")
     return Result(*figures, Report.read(report) if report else None)
+
+
+@contextmanager
+def pinned_to(cores: int) -> Iterator[None]:
+    """Commands that are started inside inherit the limit."""
+    allowed = os.sched_getaffinity(0) if hasattr(os, "sched_getaffinity") else set()
+    if len(allowed) < cores:
+        raise RuntimeError(f"This section needs Linux with {cores} or more cores.")
+    os.sched_setaffinity(0, sorted(allowed)[:cores])
+    try:
+        yield
+    finally:
+        os.sched_setaffinity(0, allowed)
 
 
 class Cli:

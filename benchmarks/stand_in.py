@@ -1,5 +1,6 @@
 """The sandbox in a process of its own, so that it shares no interpreter with what is timed."""
 
+import time
 from collections import Counter
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -10,14 +11,6 @@ from typing import Any
 
 from osdu_ingest.sandbox import Sandbox
 from osdu_ingest.testing import record
-
-LATENCY = 0.1  # a tenth of the model's times
-WRITE_SLOTS = 8
-
-
-def floor_seconds(records: int, slots: int = WRITE_SLOTS) -> float:
-    """The time of the writes alone, in full batches over all slots."""
-    return LATENCY * (0.5 * max(records / 500, slots * bool(records)) + 0.048 * records) / slots
 
 
 class StandIn:
@@ -43,6 +36,15 @@ class StandIn:
     def calls(self) -> Counter[str]:
         calls = self._sandbox.calls
         return Counter(call.endpoint for call in calls) + Counter("throttled" for call in calls if call.status == 429)
+
+    def queue_waits(self) -> list[float]:
+        return self._sandbox.queue_waits
+
+    def settled_version_count(self) -> int:
+        """Waits for writes that a load has left behind, since those count too."""
+        while self._sandbox.writes_in_progress:
+            time.sleep(0.05)
+        return self._sandbox.version_count
 
     def stop(self) -> None:
         self._sandbox.__exit__()

@@ -1,7 +1,7 @@
 """The benchmark's sections. Each prints a table, and notes its goals as met or missed."""
 
 import statistics
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Sequence
 from functools import cache, partial
 from pathlib import Path
 from typing import Any
@@ -9,11 +9,13 @@ from typing import Any
 from benchmarks.baseline import Baseline, cached_validation_seconds, records_of
 from benchmarks.chart import write_chart
 from benchmarks.growth import GrowthInputs
-from benchmarks.routes import Cli, Dag, Library, Result, dag_route, measure
-from benchmarks.stand_in import LATENCY, floor_seconds, stand_in
+from benchmarks.platforms import LATENCY, USUAL, Platform
+from benchmarks.routes import Cli, Dag, Library, Result, dag_route, measure, pinned_to
+from benchmarks.stand_in import stand_in
 from benchmarks.workloads import MAIN_RECORDS, Generator, Workload
 from harness.paths import COMMAND, SAMPLE_SCHEMAS
 from osdu_ingest.schemas.folder import SchemaFolder
+from osdu_ingest.settings import RETRY_SECONDS, TIMEOUT_SECONDS
 from osdu_ingest.state.meter import Step
 
 MAIN, AGAIN, SMALL = "42,917 LogCurveType records", "The same again", "800 of them"
@@ -23,7 +25,8 @@ _CALLS = ("schema", "search", "storage.read", "storage.write")
 
 
 class Suite:
-    def __init__(self, scratch: Path, data: Path, seed: int, chart: Path | None) -> None:
+    def __init__(self, scratch: Path, data: Path, seed: int, chart: Path | None, platforms: Sequence[Platform]) -> None:
+        self._platforms = platforms
         self._scratch, self._schemas, self._chart = scratch, data / "osdu-schemas", chart
         self._generator = generator = Generator(scratch, data, seed)
         self._cli, self._growth = Cli(scratch), GrowthInputs(scratch, seed)
@@ -50,9 +53,9 @@ class Suite:
     def targets(self) -> None:
         self._print_runs(self._cli, self._targets, self._by_cli)
         main, again = self._by_cli(MAIN), self._by_cli(AGAIN)
-        for name, most in (MAIN, 1.2), (PRODUCTS, 2.2), (VALUES, 1.6):
+        for name, most in (MAIN, 1.2), (PRODUCTS, 2.0), (VALUES, 1.5):
             self._goal(name, self._by_cli(name).seconds / _floor(self._by_cli(name)), most, "x floor")
-        self._goal(AGAIN, again.seconds / _floor(main), 0.35, "x the first floor")
+        self._goal(AGAIN, again.seconds / _floor(main), 0.3, "x the first floor")
         self._goal(f"{AGAIN}, writes", again.calls["storage.write"], 0, "")
         self._goal(SMALL, self._by_cli(SMALL).seconds, 1.5, "s")
         self._goal(f"{MAIN}, peak memory", main.megabytes, 220, "MB")
@@ -95,7 +98,7 @@ class Suite:
                 self._goal(
                     f"{name}, whole `validate` command",
                     peer / ours.seconds,
-                    5,
+                    6,
                     "x cached jsonschema's speed",
                     least=True,
                 )
@@ -117,11 +120,57 @@ class Suite:
         if self._chart:
             write_chart(self._chart, [bar[:3] for bar in bars])
 
-    def slots(self) -> None:
-        result = self._run(self._cli, self._workload(MAIN), write_slots=2)
-        throttled = 100 * result.calls["throttled"] / result.calls["storage.write"]
-        self._goal("2 write slots", result.seconds / floor_seconds(MAIN_RECORDS, 2), 1.3, "x that floor")
-        self._goal("2 write slots, writes throttled", throttled, 5, "%")
+    def platforms(self) -> None:
+        header = ["Platform", "Limited by", "Time", "Floor", "Ratio", "Writes", "429s", "Versions", "Median wait"]
+        print_table(header, map(self._load_into, self._platforms), 2)
+
+    def _load_into(self, platform: Platform) -> list[str]:
+        options = [
+            f"--retry-seconds={RETRY_SECONDS * platform.latency}",
+            f"--timeout-seconds={TIMEOUT_SECONDS * platform.latency}",
+        ]
+        result = self._attempt(self._cli, self._workload(MAIN), self._schemas, platform.settings(), options)
+        name, records = platform.name, sum(result.report.counts.values())
+        floor, versions = platform.floor_seconds(records), result.new_versions / records
+        writes, throttled = result.calls["storage.write"], result.calls["throttled"]
+        wait = statistics.median(result.queue_waits or [0]) / platform.latency
+
+        # A load that gives up is a miss, however early it does so.
+        if unfinished := records - result.report.counts["created"] - result.report.counts["updated"]:
+            self._goal(f"{name}, not reported as stored", unfinished, 0, "records")
+        else:
+            self._goal(name, result.seconds / floor, platform.most_ratio, "x floor")
+        self._goal(f"{name}, versions", versions, 1.02, "a record")
+        if platform.queue:
+            self._goal(f"{name}, median wait in the queue", wait, 2, "s of the model")
+        if platform.most_writes:
+            self._goal(f"{name}, writes", writes, platform.most_writes, "")
+        if platform.most_throttled_percent:
+            self._goal(f"{name}, writes throttled", 100 * throttled / writes, platform.most_throttled_percent, "%")
+        return [
+            name,
+            result.report.timing.verdict.limited_by,
+            f"{result.seconds:.1f} s",
+            f"{floor:.1f} s",
+            "gave up" if unfinished else f"{result.seconds / floor:.2f}",
+            f"{writes:,}",
+            f"{throttled:,}",
+            f"{versions:.3f}",
+            f"{wait:.1f} s" if platform.queue else "",
+        ]
+
+    def cores(self, count: int = 1_000_000) -> None:
+        workload = self._generator.log_curve_types(count, files=100)
+        rows, seconds = [], {}
+        for cores in 2, 1:
+            with pinned_to(cores):
+                result = self._cli.validate(workload, self._schemas)
+            assert result.report.counts["valid"] == count
+            seconds[cores] = result.seconds
+            rows.append([str(cores), f"{result.seconds:.1f} s", f"{result.megabytes:.0f} MB"])
+        print_table(["Cores", "Time", "Memory"], rows)
+        name = f"`validate` on {count:,} records, on two cores"
+        self._goal(name, seconds[1] / seconds[2], 1.6, "x the speed on one", least=True)
 
     def scale(self) -> None:
         """Without latency."""
@@ -209,14 +258,22 @@ class Suite:
         self._goal(f"{name}, at {_GROWING_SIZES[2]:,}", ratio, 6, f"x that at {_GROWING_SIZES[1]:,}")
 
     def _run(self, route: Cli | Dag, workload: Workload, schemas: Path | None = None, **settings: Any) -> Result:
-        with stand_in(schemas or self._schemas, route.port) as platform:
+        result = self._attempt(route, workload, schemas or self._schemas, {"latency": LATENCY} | settings)
+        assert not result.report.counts["pending"], result.report.outage
+        return result
+
+    def _attempt(
+        self, route: Cli | Dag, workload: Workload, schemas: Path, settings: dict[str, Any], options: Sequence[str] = ()
+    ) -> Result:
+        with stand_in(schemas, route.port) as platform:
             platform.hold(workload.outside)
             if workload.loaded_before:
                 self._cli.run(Workload(workload.loaded_before), platform)
-            platform.start_measuring(**{"latency": LATENCY} | settings)
-            result = route.run(workload, platform)
-            result.calls = platform.calls()
-        assert not result.report.counts["pending"], result.report.outage
+            versions_before = platform.settled_version_count()
+            platform.start_measuring(**settings)
+            result = route.run(workload, platform, *options)
+            result.new_versions = platform.settled_version_count() - versions_before
+            result.calls, result.queue_waits = platform.calls(), platform.queue_waits()
         return result
 
     def _print_runs(self, route: Cli | Dag, names: Iterable[str], run: Callable[[str], Result]) -> None:
@@ -248,7 +305,7 @@ class Suite:
 
 
 def _floor(result: Result) -> float:
-    return floor_seconds(result.report.counts["created"] + result.report.counts["updated"])
+    return USUAL.floor_seconds(result.report.counts["created"] + result.report.counts["updated"])
 
 
 def print_table(header: list[str], rows: Iterable[Iterable[str]], text_columns: int = 1) -> None:
