@@ -43,7 +43,7 @@ class Pacer:
         self.sizing, self.latency = Sizing(first_records, most_records), LatencyWatch()
         self._held: set[Slot] = set()
         self._in_flight: set[Slot] = set()
-        self._epoch, self._changed = 0, inf  # how often, and when last, the limit changed
+        self._epoch = 0  # how often the limit has changed
         self._opening: list[tuple[float, float]] = []  # the seconds and pace of each opening request that did not wait
         self.longest_answer = self._last_late_landing = 0.0
         self._probing = Probing()
@@ -62,7 +62,7 @@ class Pacer:
             if not self._probing.to_offer and not (self._wave_is_due(now) and records_left > self.limit * size / 2):
                 return None
             # A probe proves a free slot only if it cannot overtake a larger request on its way to the service.
-            pause = self.expected_seconds(FEWEST_WORTH_A_REQUEST) / 2 if self._requests_outlast_probes else 0
+            pause = self.expected_seconds(FEWEST_WORTH_A_REQUEST) / 2
             return Slot(min(FEWEST_WORTH_A_REQUEST, size), is_probe=True, not_before=now + pause)
         if self._opening and all(slot.size <= size for slot in regular):
             size = max(size, self.sizing.trial_size(now))
@@ -99,7 +99,6 @@ class Pacer:
         slot.size = min(slot.size, max(records, self.sizing.size))
         slot.cut_after = None
         self._in_flight.add(slot)
-        self._changed = min(self._changed, now)
 
     def answered(self, slot: Slot, now: float) -> None:
         """The request succeeded. For one that was cut off, `now` is when its effect was seen."""
@@ -201,7 +200,7 @@ class Pacer:
 
     def _end_probe(self, slot: Slot, quick: bool, now: float) -> None:
         slot.is_probe = False
-        self._probing.end_one(quick, self.limit, now, self.expected_seconds(self.sizing.size), now - self._changed)
+        self._probing.end_one(quick, self.limit, now, self.expected_seconds(self.sizing.size))
 
     def _narrow(self, limit: int, now: float) -> None:
         if max(limit, 1) < self.limit:
@@ -211,9 +210,9 @@ class Pacer:
     def _set_limit(self, limit: int, now: float) -> None:
         if limit != self.limit:
             narrower, self.limit = limit < self.limit, limit
-            self._epoch, self._changed = self._epoch + 1, now
+            self._epoch += 1
             if narrower:
-                self._probing.rest(limit, now, self.expected_seconds(self.sizing.size), 0)
+                self._probing.narrowed(limit, now, self.expected_seconds(self.sizing.size))
 
     def _records_to_go(self, slot: Slot, now: float) -> float:
         if slot not in self._in_flight or not self._opening:

@@ -15,6 +15,7 @@ class Probing:
         self.to_offer = self.out = self.quick = 0
         self.limit_before = 0
         self._size, self._slow, self._next_wave = 1, 0, 0.0
+        self._steady_limit, self._steady_since = 0, 0.0
         self._first_excesses: list[float] = []
 
     def is_due(self, now: float) -> bool:
@@ -33,19 +34,26 @@ class Probing:
             self._first_excesses.append(excess)
         return excess < _SPREAD * max(fmean(self._first_excesses or [1]), 1)
 
-    def end_one(self, quick: bool, limit: int, now: float, round_seconds: float, steady_seconds: float) -> None:
+    def end_one(self, quick: bool, limit: int, now: float, round_seconds: float) -> None:
         self.out, self.to_offer = self.out - 1, 0
         self.quick, self._slow = self.quick + quick, self._slow + (not quick)
         if self.out:
             return
         if self._slow > self.quick // 3:
-            self.rest(limit, now, round_seconds, steady_seconds)
+            if limit != self._steady_limit:
+                self._steady_limit, self._steady_since = limit, now
+            self._rest(limit, now, round_seconds, now - self._steady_since)
         elif limit > self.limit_before:
             self._size, self._next_wave = min(self._size * _WAVE_GROWTH, limit), now
         else:  # our own requests ended meanwhile, so the wave proved nothing
             self._size, self._next_wave = min(self._size * 2, limit), now + round_seconds / 4
 
-    def rest(self, limit: int, now: float, round_seconds: float, steady_seconds: float) -> None:
+    def narrowed(self, limit: int, now: float, round_seconds: float) -> None:
+        """A probe that is still out may have taken the slot of the request that was turned away."""
+        self.limit_before, self._slow = min(self.limit_before, limit), self._slow + self.out
+        self._rest(limit, now, round_seconds, 0)
+
+    def _rest(self, limit: int, now: float, round_seconds: float, steady_seconds: float) -> None:
         """The longer the limit has held, the longer the rest."""
         fewest, most = (rounds * round_seconds for rounds in _ROUNDS_OF_REST)
         self.to_offer, self._size = 0, max(limit // 8, 1)

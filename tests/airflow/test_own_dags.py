@@ -6,7 +6,7 @@ from functools import partial
 import pytest
 
 from osdu_ingest.airflow.dags import ingest_dag
-from osdu_ingest.airflow.operators import OsduValidateOperator
+from osdu_ingest.airflow.operators import OsduSaveOperator, OsduValidateOperator
 from osdu_ingest.testing import manifest, well, work_product
 from tests.airflow.chains import ingest, report_of
 from tests.airflow.payloads import VALIDATE
@@ -53,3 +53,12 @@ def test_airflow_renders_the_arguments_but_not_the_files(airflow, platform):
     run = airflow.trigger("templated", "run-1", {"folder": str(airflow.home)})
     assert run.wait() == "success"
     assert platform.records()[well("templated")["id"]]["data"]["Name"] == "{{ run_id }} of run-1"
+
+
+@pytest.mark.parametrize(("pool", "concurrency"), [(None, 64), ("osdu_storage", 8)])
+def test_a_task_in_a_pool_keeps_to_eight_writes(run_operator, pool, concurrency):
+    class Connecting(OsduSaveOperator):
+        def carry_out(self, run):
+            return self.connect(run).settings.concurrency
+
+    assert run_operator(Connecting(task_id="save", pool=pool)) == {"return_value": concurrency}

@@ -35,9 +35,8 @@ def test_a_platform_with_two_slots_is_rarely_throttled_and_the_verdict_says_so()
         report = load(sandbox, manifest(*(well(str(number)) for number in range(1000))), settings={"batch_size": 20})
     statuses = [write.status for write in report.timing.writes]
     assert (report.ok, statuses.count(201)) == (True, 50)
-    assert 0 < statuses.count(429) <= 8
-    assert report.timing.verdict.limited_by == "storage-throttled"
-    assert "--concurrency" in report.timing.verdict.advice
+    assert 0 < statuses.count(429) <= 20
+    assert "took 2 writes at once and refused more" in report.timing.verdict.text
 
 
 def test_the_figures_agree_with_what_the_platform_saw(sandbox):

@@ -2,7 +2,9 @@
 
 import pytest
 
+from osdu_ingest.platform.services import Platform
 from osdu_ingest.sandbox import Faults
+from osdu_ingest.state.meter import Meter
 from osdu_ingest.testing import manifest, work_product
 from tests.support.builders import wells
 from tests.support.faults import (
@@ -13,7 +15,7 @@ from tests.support.faults import (
     load,
     touching_every_endpoint,
 )
-from tests.support.loading import counts
+from tests.support.loading import counts, settings_for
 
 pytestmark = pytest.mark.usefixtures("instant_waits")
 
@@ -49,11 +51,15 @@ def test_a_lost_reply_is_read_back_and_not_sent_again(sandbox):
     assert sandbox.count("storage.write") == 1
 
 
-def test_writes_that_are_all_partial_still_store_each_record_once(sandbox):
-    sandbox.fail("storage.write", "partial-write")
-    report = load(sandbox, wells(200), concurrency=1)
-    assert counts(report) == {"created": 200}
-    assert_written_once(sandbox, report.ids["created"])
+@pytest.mark.parametrize("kind", ["partial-write", "not-indexed"])
+@pytest.mark.parametrize("then", ["throttle", "lost-reply"])
+def test_a_write_that_storage_failed_is_sent_again_although_it_reads_back(sandbox, kind, then):
+    sandbox.fail("storage.write", kind, times=1)
+    sandbox.fail("storage.write", then, times=1)
+    assert counts(load(sandbox, wells(10))) == {"created": 10}
+    with Platform(settings_for(sandbox), Meter()) as platform:
+        indexed = platform.search.latest_versions(list(sandbox.records()))
+    assert indexed == {record_id: stored["version"] for record_id, stored in sandbox.records().items()}
 
 
 def test_a_platform_with_one_write_slot_takes_everything(sandbox):

@@ -5,8 +5,10 @@ from random import Random
 
 import pytest
 
+from harness.deployment import wait_for
 from osdu_ingest.sandbox import Faults
 from osdu_ingest.sandbox.faults import KINDS
+from osdu_ingest.stages.save import late_writes
 from tests.stages.save import model
 from tests.support.faults import assert_written_once, client_of, load
 from tests.support.loading import counts
@@ -18,8 +20,11 @@ ADDED_BY_STORAGE = ("version", "createUser", "createTime", "modifyUser", "modify
 
 
 @pytest.mark.parametrize("seed", range(SCHEDULES))
-def test_a_random_load_ends_as_the_model_says(sandbox, seed):
+def test_a_random_load_ends_as_the_model_says(sandbox, seed, monkeypatch):
     random = Random(seed)
+    late_seconds = 0.03 * (seed % 3 == 0)
+    if late_seconds:
+        monkeypatch.setattr(late_writes, "LEAST_WAIT_SECONDS", 8 * late_seconds)
     nodes = model.generate(random)
     manifest, expected = model.manifest(nodes), model.outcomes(nodes)
     written = [node for node in nodes if expected[node] in ("created", "updated")]
@@ -30,9 +35,14 @@ def test_a_random_load_ends_as_the_model_says(sandbox, seed):
     def run(**options):
         report = load(sandbox, manifest, auth=client_of(sandbox), **settings, **options)
         assert sum(report.counts.values()) == len(manifest["MasterData"])
+        assert report.exit_code == 3 or not sandbox.writes_in_progress
+        wait_for(lambda: not sandbox.writes_in_progress, "the writes that an outage left behind")
         return report
 
     sandbox.faults = Faults(seed, random.choice([0, 0.1, 0.3]), passing_faults(nodes), hang_seconds=0)
+    if late_seconds:
+        kinds = ["late-write", "not-indexed", "parent-not-yet", "throttle"]
+        sandbox.faults = Faults(seed, 0.3, kinds, ["storage.write"], hang_seconds=late_seconds, limit=6)
     if not any(map(model.storage_objects, nodes)):
         assert counts(run(dry_run=True)) == model.counts(expected)
         assert sandbox.count("storage.write") == 0
@@ -98,9 +108,10 @@ def content(record):
 def assert_in_order(sandbox, written, stored):
     place = {record_id: number for number, write in enumerate(sandbox.writes) for record_id in write}
     turn = {node: place[stored[node.name]["id"]] for node in written}
+    first = {record_id: number for number, write in reversed([*enumerate(sandbox.writes)]) for record_id in write}
     torn = any(call.fault == "partial-write" for call in sandbox.calls)
     for node in written:
         assert all(turn.get(parent, -1) < turn[node] for parent in node.parents)
         for target in node.links:
             if not target.held and not (torn and node in model.reachable(target)):
-                assert turn[target] <= turn[node]
+                assert first[stored[target.name]["id"]] <= first[stored[node.name]["id"]]

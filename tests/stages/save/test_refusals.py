@@ -2,8 +2,10 @@
 
 import pytest
 
+from osdu_ingest.pacing.pacer import Pacer
+from osdu_ingest.stages.save import saver
 from osdu_ingest.testing import reference, well, wellbore
-from tests.support.builders import OWNERS, STRANGERS, VIEWERS, acl, ids_of, legal, wells
+from tests.support.builders import OWNERS, STRANGERS, VIEWERS, acl, child_of, ids_of, legal, wells
 from tests.support.faults import assert_written_once, load
 from tests.support.loading import cli, codes, counts, write_json
 
@@ -14,6 +16,12 @@ ELSEWHERE = "data.default.viewers@elsewhere.example.com"
 def strict(sandbox):
     sandbox.acl_domain, sandbox.groups = "opendes.example.com", {OWNERS, VIEWERS}
     sandbox.legal_tags = {"opendes-public"}
+
+
+@pytest.fixture(autouse=True)
+def full_batches(monkeypatch):
+    """As later in a load, when the pacer has let them grow and narrowing one down costs most."""
+    monkeypatch.setattr(saver, "write_pacer", lambda most, size: Pacer(most, size, 8, size, 10))
 
 
 def only_cause(report):
@@ -183,3 +191,23 @@ def test_a_record_that_storage_cannot_parse_is_rejected_and_is_no_outage(sandbox
     problem = {"type": "about:blank", "title": "Bad Request", "status": 400, "detail": "Failed to read request"}
     provider.answers = [(200, nothing_stored), (400, problem)]
     assert codes(load(sandbox, well("w"), service_urls={"storage": provider.url})) == {"w": ["storage-refused"]}
+
+
+def test_a_firewall_that_objects_to_one_records_text_costs_only_that_record(sandbox):
+    sandbox.firewall_text = "<script>"
+    report = load(sandbox, [*wells(200), well("odd", Notes="<script>")])
+    assert (report.exit_code, codes(report)) == (1, {"odd": ["storage-refused"]})
+    assert "firewall" in report.rejected[0].findings[0].message
+    assert load(sandbox, [*wells(200), well("odd", Notes="a script")]).ok
+
+
+def test_a_gateway_that_lets_no_write_through_rejects_nothing(sandbox, provider):
+    provider.answers = [(200, {"records": [], "invalidRecords": ids_of(wells(10))}), (403, "Forbidden")]
+    report = load(sandbox, wells(10), service_urls={"storage": provider.url})
+    assert (counts(report), "lets no write through" in report.outage) == ({"pending": 10}, True)
+
+
+def test_a_parent_that_storage_does_not_see_yet_is_waited_for(sandbox):
+    sandbox.fail("storage.write", "parent-not-yet", times=2)
+    assert counts(load(sandbox, [well("parent"), child_of(well("parent"), "child")])) == {"created": 2}
+    assert sum(call.status == 404 for call in sandbox.calls) == 2
