@@ -54,6 +54,8 @@ class Result:
 def measure(command: list[Any], environment: dict[str, str] | None = None, report: Path | None = None) -> Result:
     # An installed package has its bytecode, so let this checkout have it too.
     inherited = {name: value for name, value in os.environ.items() if name != "PYTHONDONTWRITEBYTECODE"}
+    if report:
+        report.unlink(missing_ok=True)  # an earlier run's must not pass for this one's
     launcher = [sys.executable, Path(__file__).with_name("measure.py")]
     done = subprocess.run([*launcher, *command], env=inherited | (environment or {}), capture_output=True, text=True)
     code, *figures = json.loads(done.stdout)
