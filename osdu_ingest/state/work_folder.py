@@ -14,17 +14,19 @@ from typing import IO, Any, TypeVar
 
 import msgspec
 
+from osdu_ingest.common.garbage import rare_garbage_collection
 from osdu_ingest.common.json_text import encode
 from osdu_ingest.common.locations import Spool, locate, open_locally, write_atomically
 from osdu_ingest.errors import UsageError
 from osdu_ingest.records.finding_pool import FindingPool
 from osdu_ingest.records.findings import LONGEST_TEXT, shortened
+from osdu_ingest.state.entry_columns import EntryColumns
 from osdu_ingest.state.load import Entry, Load, State
 from osdu_ingest.state.stages import Stage
 
 Shared = TypeVar("Shared")
 
-_FORMAT = b"osdu-ingest work files 2"
+_FORMAT = b"osdu-ingest work files 3"
 _RECORDS_PER_LINE = 5000
 _READ_THROUGH_GAP = 32 * 1024
 
@@ -38,8 +40,11 @@ class WorkFolder:
     def read(self, parts: Sequence[str], after: Stage) -> Load:
         """The load as a stage left it."""
         load = Load(list(parts), state=self.read_state(parts, after))
-        for number, part in enumerate(parts):
-            load.entries += self._read_entries(part, number)
+        known: dict[Any, Any] = {}
+        with rare_garbage_collection():
+            for number, part in enumerate(parts):
+                for entries in self._read_entries(part, number, known):
+                    load.entries += entries
         return load
 
     def read_state(self, parts: Sequence[str], after: Stage) -> State:
@@ -86,17 +91,10 @@ class WorkFolder:
                 state.warnings |= {index: share(warnings) for index, warnings in more.warnings.items()}
         return state
 
-    def _read_entries(self, part: str, number: int) -> list[Entry]:
-        entries, share = [], Interner()
-        numbers: dict[int, int] = {}  # quicker than a Interner for values that are often new
+    def _read_entries(self, part: str, number: int, known: dict[Any, Any]) -> Iterator[Iterator[Entry]]:
         with self.open(f"{part}.entries.jsonl") as lines:
             for line in lines:
-                for entry in msgspec.json.decode(line, type=list[Entry]):
-                    entry.part = number
-                    entry.size = numbers.setdefault(entry.size, entry.size)
-                    entry.position = numbers.setdefault(entry.position, entry.position)
-                    entries.append(share.entry(entry))
-        return entries
+                yield msgspec.json.decode(line, type=EntryColumns).entries(number, known)
 
 
 class Interner(dict[Any, Any]):
@@ -134,7 +132,7 @@ class PartWriter(Spool):
         """Publish the part, and return its name."""
         with Spool(self._work.path) as index:
             for start in range(0, len(load.entries), _RECORDS_PER_LINE):
-                line = encode(load.entries[start : start + _RECORDS_PER_LINE])
+                line = encode(EntryColumns.of(load.entries[start : start + _RECORDS_PER_LINE]))
                 self._digest.update(line)
                 index.file.writelines([line, b"\n"])
             for line in _state_lines(msgspec.structs.replace(load.state, measures=[])):
