@@ -11,7 +11,8 @@ from osdu_ingest.common.phrases import counted, printable
 from osdu_ingest.report import sentences
 from osdu_ingest.report.model import Report
 from osdu_ingest.report.page_lists import pack_lists
-from osdu_ingest.report.page_timeline import lay_out
+from osdu_ingest.report.page_pacing import SLICES, step_lines
+from osdu_ingest.report.page_timeline import PATH_WIDTH, lay_out
 
 
 def html_pieces(report: Report) -> Iterator[str]:
@@ -24,12 +25,16 @@ def html_pieces(report: Report) -> Iterator[str]:
         duration=sentences.duration,
         policy_hash=_policy_hash,
     )
+    timeline = lay_out(report.timing)
     return environment.from_string(_read("page.html")).generate(
         report=report,
         headline=sentences.headline(report),
         status=sentences.status(report),
         meanings=sentences.meanings(report),
-        timeline=lay_out(report.timing),
+        timeline=timeline,
+        path_width=PATH_WIDTH,
+        step_lines=step_lines(timeline),
+        slices=SLICES,
         lists=pack_lists(report),
         style=_read("page.css"),
         script=_read("page.js"),

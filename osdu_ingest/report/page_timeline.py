@@ -8,6 +8,12 @@ from osdu_ingest.report.model import Request, StageTiming, StepTiming, Timing
 
 _SMALLEST_STEP_SHARE = 0.005
 _MOST_TICKS = 6
+_LANE_PIXELS = 14
+_LEAST_LANE_PIXELS = 3
+_PIXELS_FOR_ALL_LANES = 320
+# More are too narrow to point at, and an element for each would slow the page.
+_MOST_SEPARATE_BARS = 1000
+PATH_WIDTH = 1000
 # The report rounds to milliseconds, which can make one write seem to begin before the last has ended.
 _ROUNDING_SECONDS = 0.002
 
@@ -39,6 +45,23 @@ class Timeline(NamedTuple):
     writes: list[Write]
     lanes: int
     ticks: list[tuple[float, str]]
+
+    @property
+    def lane_pixels(self) -> int:
+        return max(_LEAST_LANE_PIXELS, min(_LANE_PIXELS, _PIXELS_FOR_ALL_LANES // max(self.lanes, 1)))
+
+    @property
+    def is_crowded(self) -> bool:
+        return len(self.writes) > _MOST_SEPARATE_BARS
+
+    def path(self, fate: Fate) -> str:
+        """All bars of one fate as strokes, PATH_WIDTH units across and one unit down for each lane."""
+        strokes = (
+            f"M{write.left * PATH_WIDTH:.0f} {write.lane}h{max(write.width * PATH_WIDTH, 1):.0f}"
+            for write in self.writes
+            if write.fate == fate
+        )
+        return "".join(dict.fromkeys(strokes))
 
 
 def lay_out(timing: Timing) -> Timeline:

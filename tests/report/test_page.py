@@ -11,6 +11,7 @@ from osdu_ingest.records.findings import Code, Finding
 from osdu_ingest.report.build import build_report
 from osdu_ingest.report.files import write_report
 from osdu_ingest.report.model import Report
+from osdu_ingest.report.page_pacing import step_lines
 from osdu_ingest.report.page_timeline import lay_out
 from osdu_ingest.sandbox import Sandbox
 from osdu_ingest.state.load import Outcome
@@ -305,3 +306,33 @@ def test_the_reference_values_rejections_fit_the_first_screen(show, osdu_data):
     expect(page.locator("#causes .title")).to_contain_text([cause.title for cause in report.causes])
     assert "missing PropertyType ids" in page.locator("#causes .title").first.inner_text()
     expect(page.locator("#causes")).to_be_in_viewport(ratio=1)
+
+
+def with_writes(report, writes, seconds):
+    """`writes` holds the start, seconds, records and status of each."""
+    stage, write = report.timing.stages[-1], report.timing.writes[0]
+    fields = ("start", "seconds", "records", "status")
+    timing = {
+        "stages": [stage.model_copy(update={"start": 0, "seconds": seconds, "steps": []})],
+        "writes": [write.model_copy(update=dict(zip(fields, each, strict=True))) for each in sorted(writes)],
+    }
+    return report.model_copy(update={"timing": report.timing.model_copy(update=timing)})
+
+
+def test_step_lines_follow_the_writes_in_flight_and_the_batch_size(samples):
+    # By its rounded times, the last write begins just before the first has ended.
+    report = with_writes(samples, [(100, 100.001, 25, 201), (150, 150, 500, 201), (200, 200, 40, 201)], 500)
+    in_flight, size = step_lines(lay_out(report.timing))
+    assert (in_flight.peak, in_flight.path) == (2, "M100 0H100V-1H150V-2H301V-1H401V0")
+    assert (size.peak, size.path) == (500, "M100 0H100V-25H150V-500H201V-40H401V0")
+
+
+def test_10_000_writes_in_64_lanes_keep_the_page_light(show, samples, tmp_path):
+    writes = [(n // 64 + n % 64 / 100, 0.9, 1 + n % 500, 429 if n % 97 == 0 else 201) for n in range(10_000)]
+    page = show(with_writes(samples, writes, 160))
+    assert page.locator(".pacing strong").all_inner_texts() == ["Writes in flight", "Batch size"]
+    assert page.locator(".scale > *").all_inner_texts() == ["64 writes", "0", "500 records", "0"]
+    assert 3 * 64 < page.locator(".writes > svg").bounding_box()["height"] < 350
+    assert page.locator(".writes path.throttled").get_attribute("d").count("M") == 104
+    assert page.locator("*").count() < 1000
+    assert (tmp_path / "report.html").stat().st_size < 200_000
