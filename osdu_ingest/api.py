@@ -1,8 +1,10 @@
 """The Python API: name the sources, get the report."""
 
+import math
 import tempfile
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
+from dataclasses import replace
 from functools import partial
 from pathlib import Path
 from typing import TypeVar
@@ -23,6 +25,8 @@ from osdu_ingest.state.work_folder import WorkFolder
 
 Given = TypeVar("Given")
 
+_SEARCH_SECONDS = 60
+
 
 def ingest(
     *sources: Input,
@@ -33,13 +37,15 @@ def ingest(
     rejected_to: Location | None = None,
     resolved_to: Location | None = None,
     progress: ProgressListener | None = None,
+    reindex: bool = False,
 ) -> Report:
     """Load the sources as one. Rejections and outages are in the report; only wrong usage raises UsageError.
 
-    Settings default to the environment's, and schemas to the Schema service's.
+    Settings default to the environment's, and schemas to the Schema service's. With `reindex`, a stored record whose
+    latest version Search does not show is written again even if it is unchanged.
     """
     with _connected(settings, progress) as (platform, meter), _started(sources, options, meter, platform) as run:
-        return run.carry_out(None, schemas, Outputs(report_to, rejected_to, resolved_to))
+        return replace(run, reindex=reindex).carry_out(None, schemas, Outputs(report_to, rejected_to, resolved_to))
 
 
 def validate(
@@ -68,11 +74,22 @@ def verify(
     schemas: Location | None = None,
     report_to: Location | Sequence[Location] = (),
     progress: ProgressListener | None = None,
+    search: bool = False,
+    search_seconds: float | None = None,
 ) -> Report:
-    """Compare the platform with what a load would store. A sound record is `unchanged`, `missing` or `different`."""
+    """Compare the platform with what a load would store. A sound record is `unchanged`, `missing` or `different`.
+
+    With `search`, it is `unindexed` if Search does not show its latest version within `search_seconds` (default 60).
+    """
+    if search_seconds is None:
+        search_seconds = _SEARCH_SECONDS if search else None
+    elif not search:
+        raise UsageError("--search-seconds has no effect without --search.")
+    elif not (isinstance(search_seconds, int | float) and 0 <= search_seconds < math.inf):
+        raise UsageError(f"--search-seconds must be a number from 0 upwards, not {search_seconds!r}.")
     options = _without_writing(options)
     with _connected(settings, progress) as (platform, meter), _started(sources, options, meter, platform) as run:
-        return run.carry_out("verify", schemas, Outputs(report_to))
+        return replace(run, search_seconds=search_seconds).carry_out("verify", schemas, Outputs(report_to))
 
 
 def pull_schemas(

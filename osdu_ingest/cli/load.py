@@ -17,6 +17,7 @@ if TYPE_CHECKING:
 @click.command()
 @options.sources
 @click.option("--dry-run", is_flag=True, help="Predict each outcome and write nothing.")
+@click.option("--reindex", is_flag=True, help="Write unchanged records again if Search lacks their latest version.")
 @options.report
 @options.manifests
 @options.reading
@@ -49,6 +50,8 @@ def validate(sources: Sequence[str], **values: Any) -> int:
 
 @click.command()
 @options.sources
+@click.option("--search", is_flag=True, help="Also confirm that Search shows each record's latest version.")
+@click.option("--search-seconds", type=float, metavar="N", help="How long --search waits for Search. Default: 60.")
 @options.report
 @options.reading
 @options.schemas
@@ -56,18 +59,21 @@ def validate(sources: Sequence[str], **values: Any) -> int:
 def verify(sources: Sequence[str], **values: Any) -> int:
     """List each record that is missing from the platform or differs."""
     from osdu_ingest import api
-    from osdu_ingest.report.sentences import headline
+    from osdu_ingest.report.sentences import REINDEX, headline
 
     settings = options.take_platform_settings(values)
     report = _carry_out(api.verify, sources, values | {"settings": settings})
     if report.status in ("no-input", "unfinished"):
         return _summarise(report)
+    unindexed = report.ids.get("unindexed", ())
     lines = [
         *(f"missing     {record_id}" for record_id in report.ids.get("missing", ())),
         *(f"differs     {change.id} at {', '.join(change.paths)}" for change in report.changes),
+        *(f"unindexed   {record_id}" for record_id in unindexed),
         *(f"rejected    {record.id or record.source}: {record.findings[0].message}" for record in report.rejected),
         *(f"warning     {warning.title}" for warning in report.warnings),
         *(f"unreadable  {file.source}: {file.findings[0].message}" for file in report.rejected_files),
+        *([REINDEX] if unindexed else []),
     ]
     say("\n".join(map(printable, [*lines, headline(report)])))
     return report.exit_code

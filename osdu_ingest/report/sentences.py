@@ -6,6 +6,10 @@ from osdu_ingest.common.phrases import counted
 from osdu_ingest.report.model import Report
 from osdu_ingest.state.load import Outcome
 
+REINDEX = (
+    "Search may only be slow. If the records stay unindexed, load the same sources with osdu-ingest run --reindex."
+)
+
 _MEANINGS: dict[str, str] = {
     Outcome.CREATED: "new on the platform",
     Outcome.UPDATED: "a new version",
@@ -17,6 +21,7 @@ _MEANINGS: dict[str, str] = {
     Outcome.VALID: "passed the checks",
     Outcome.MISSING: "not on the platform",
     Outcome.DIFFERENT: "stored with other content",
+    Outcome.UNINDEXED: "absent or stale in Search",
 }
 _FATES = {"load": "on the platform", "dry-run": "ready to load", "validate": "valid", "verify": "on the platform"}
 _PREDICTIONS: dict[str, str] = {Outcome.CREATED: "would be new", Outcome.UPDATED: "would change"}
@@ -50,7 +55,7 @@ def status(report: Report) -> StatusText:
     total, rejected = sum(report.counts.values()), len(report.rejected)
     fate = _FATES[report.mode]
     if report.status == "differences":
-        return StatusText("The platform differs from the manifests", headline(report))
+        return _differences(report)
     if report.ok:
         return StatusText(
             f"Every record is {fate}" if total else "The input holds no records", f"{counted(total, 'record')} read."
@@ -60,6 +65,14 @@ def status(report: Report) -> StatusText:
         losses.append(counted(len(report.rejected_files), "file"))
     title = f"{' and '.join(losses)} {'would be rejected' if report.dry_run else 'rejected'}"
     return StatusText(title, f"All other records are {fate}." if total > rejected else "No record passed.")
+
+
+def _differences(report: Report) -> StatusText:
+    unindexed = report.counts.get(Outcome.UNINDEXED)
+    detail = f"{headline(report)} {REINDEX}" if unindexed else headline(report)
+    if unindexed and not (report.counts.get(Outcome.MISSING) or report.counts.get(Outcome.DIFFERENT)):
+        return StatusText(f"Search lacks the latest version of {counted(unindexed, 'record')}", detail)
+    return StatusText("The platform differs from the manifests", detail)
 
 
 def meanings(report: Report) -> dict[str, str]:

@@ -6,6 +6,7 @@ from functools import lru_cache
 
 from osdu_ingest.common.phrases import printable
 from osdu_ingest.report.model import Report
+from osdu_ingest.report.sentences import REINDEX
 
 _HEADER = ("outcome", "id", "kind", "source", "code", "path", "message", "hint")
 _FORMULA_STARTS = ("=", "+", "-", "@", "\uff1d", "\uff0b", "\uff0d", "\uff20")
@@ -45,8 +46,9 @@ def _rows(report: Report) -> Iterator[tuple[str | None, ...]]:
             )
     changed = {change.id: " ".join(change.paths) for change in report.changes}
     for outcome, ids in report.ids.items():
+        remedy = REINDEX if outcome == "unindexed" else ""
         for record_id in ids:
-            yield outcome, record_id, "", "", "", changed.get(record_id) if outcome == "updated" else "", "", ""
+            yield outcome, record_id, "", "", "", changed.get(record_id) if outcome == "updated" else "", "", remedy
     for warning in report.warnings:
         # The report keeps findings only for the examples, so a hint is given where those agree on it.
         hints = {example.finding.hint for example in warning.examples}

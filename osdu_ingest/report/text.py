@@ -6,7 +6,7 @@ from click import style, unstyle
 
 from osdu_ingest.common.phrases import counted, printable
 from osdu_ingest.report.model import Cause, RejectedFile, Report, Timing, WarningCause
-from osdu_ingest.report.sentences import headline, status
+from osdu_ingest.report.sentences import REINDEX, headline, status
 
 _CAUSES_LISTED = 15
 _CAUSES_EXPLAINED = 6
@@ -21,6 +21,7 @@ def render_text(report: Report, colour: bool = False, timing_in_full: bool = Fal
         _section("Why records were rejected", [printable(cause.title) for cause in report.causes], _CAUSES_LISTED),
         _section("Rejected files", [_rejected_file(file) for file in report.rejected_files]),
         *(list(_explanation(cause)) for cause in report.causes[:_CAUSES_EXPLAINED]),
+        _unindexed(report.ids.get("unindexed", [])),
         _section("Warnings", [_warning(warning) for warning in report.warnings], _WARNINGS_LISTED),
         _section(
             "Updates would change", [printable(f"{change.id}: {', '.join(change.paths)}") for change in report.changes]
@@ -38,6 +39,10 @@ def render_text(report: Report, colour: bool = False, timing_in_full: bool = Fal
 def _rejected_file(file: RejectedFile) -> str:
     finding = file.findings[0]
     return printable(f"{file.source}: {finding.message} {finding.hint or ''}".rstrip())
+
+
+def _unindexed(ids: Sequence[str]) -> list[str]:
+    return [*_section("Absent or stale in Search", list(map(printable, ids))), f"  Fix   {REINDEX}"] if ids else []
 
 
 def _unfinished(report: Report) -> Iterator[str]:

@@ -55,7 +55,7 @@ def judge(stages: Sequence[StageMeasures], writes: Sequence[Call], stopped: bool
         return Verdict(limited_by="outage", text=text, advice="No tuning is needed.")
     seconds: dict[Limiter, float] = defaultdict(float)
     for stage in stages:
-        cpu_bound = stage.cpu_seconds > _CPU_BOUND_SHARE * stage.seconds
+        cpu_bound = stage.cpu_seconds > _CPU_BOUND_SHARE * stage.seconds * stage.processes
         for step, spent in stage.steps.items():
             seconds["cpu" if cpu_bound else _LIMITERS.get(step, "cpu")] += spent
     limiter: Limiter = max(seconds, key=lambda name: seconds[name]) if seconds else "cpu"

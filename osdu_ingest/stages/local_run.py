@@ -1,4 +1,4 @@
-"""Runs all stages in one process, and writes the files that the user asked for."""
+"""Runs all stages on this machine, and writes the files that the user asked for."""
 
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
@@ -17,8 +17,10 @@ from osdu_ingest.report.outputs import check_outputs, is_report
 from osdu_ingest.schemas.folder import SchemaFolder
 from osdu_ingest.schemas.source import SchemaSource
 from osdu_ingest.settings import LoadOptions
+from osdu_ingest.stages.indexing import mark_unindexed, plan_rewrites
 from osdu_ingest.stages.pipeline import Job, run_stage
 from osdu_ingest.stages.validate.stage import validate_records
+from osdu_ingest.stages.validate.workers import shares_for_workers, validate_in_workers
 from osdu_ingest.state.load import Load, Outcome
 from osdu_ingest.state.meter import Meter
 from osdu_ingest.state.stages import Stage
@@ -59,7 +61,7 @@ class Outputs:
 
 @dataclass
 class LocalRun:
-    """One load with all its stages in this process, as the command line and the API run it."""
+    """One load with all its stages on this machine, as the command line and the API run it."""
 
     work: WorkFolder
     sources: list[Source]
@@ -67,6 +69,8 @@ class LocalRun:
     meter: Meter
     platform: Platform | None
     partition: str | None
+    reindex: bool = False
+    search_seconds: float | None = None  # how long Search may take to show the records; None leaves it unasked
 
     def read(self, schemas: SchemaSource | None) -> Load:
         return validate_records(self.work, self.sources, self.options, self.partition, schemas, self.meter)
@@ -94,8 +98,13 @@ class LocalRun:
 
     def _through_stages(self, schemas: SchemaSource) -> tuple[Load, bool]:
         """The load after the last stage, or after the one that met an outage; and whether Ctrl-C stopped it."""
-        load = self.read(schemas)
+        if len(shares := shares_for_workers(self.sources)) > 1:
+            load = validate_in_workers(self.work, shares, self.options, self.partition, schemas, self.meter)
+        else:
+            load = self.read(schemas)
         parts = load.parts
+        if load.state.outage and len(parts) > 1:
+            load = self.work.read(parts, Stage.VALIDATE)  # no stage follows that would join the workers' parts
         job = Job(self.work, self.platform, self.meter)
         try:
             for stage in Stage.VALIDATE.later if self.platform else [Stage.CHECK]:
@@ -103,9 +112,17 @@ class LocalRun:
                     break
                 del load  # each stage reads its own copy, and two would double the memory
                 load = run_stage(stage, parts, job)
+                if not load.state.outage:
+                    self._consult_search(load, stage, job)
         except KeyboardInterrupt:
             return self.work.read_latest(parts), True
         return load, False
+
+    def _consult_search(self, load: Load, after: Stage, job: Job) -> None:
+        if after is Stage.CHECK and self.reindex:
+            plan_rewrites(load, job)
+        elif after is Stage.SAVE and self.search_seconds is not None:
+            mark_unindexed(load, job, self.search_seconds)
 
     def _input_files(self, schema_folder: Location | None) -> Iterator[Path]:
         for source in self.sources:

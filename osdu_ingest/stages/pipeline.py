@@ -1,6 +1,7 @@
 """Runs any stage after validation: from the work files of the stage before it to its own."""
 
-from collections.abc import Container, Sequence
+from collections.abc import Container, Iterator, Sequence
+from contextlib import contextmanager
 from dataclasses import dataclass
 from importlib import import_module
 
@@ -29,14 +30,20 @@ def run_stage(stage: Stage, parts: Sequence[str], job: Job) -> Load:
     load = job.work.read(parts, before := stage.earlier[-1])
     if load.state.outage:
         raise UsageError(f"The stage '{before.title}' did not finish, so run it again first: {load.state.outage}")
+    with recorded(load, stage, job), RecordTexts(job.work, load) as texts:
+        import_module(f"osdu_ingest.stages.{stage.folder}.stage").run(load, texts, job)
+    return load
+
+
+@contextmanager
+def recorded(load: Load, stage: Stage, job: Job) -> Iterator[None]:
+    """However the block ends, write the load's state as that of the stage, with the measures and any outage."""
     load.state.outage = "The load was stopped."  # unless the stage ends, so that no later one builds on half of it
     try:
-        with RecordTexts(job.work, load) as texts:
-            import_module(f"osdu_ingest.stages.{stage.folder}.stage").run(load, texts, job)
+        yield
         load.state.outage = None
     except PlatformError as error:
         load.state.outage = str(error)
     finally:
         load.state.measures.append(job.meter.measures())
         job.work.write(load, stage)
-    return load

@@ -63,6 +63,7 @@ class StageMeasures(msgspec.Struct):
     calls: list[Call]
     retries: dict[str, int]
     pacing: Pacing | None = None
+    processes: int = 1  # that worked side by side, and whose CPU time is added up
 
 
 class Meter:

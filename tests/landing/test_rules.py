@@ -4,10 +4,10 @@ from datetime import UTC, date, datetime, timedelta, timezone
 import pytest
 
 from osdu_ingest.errors import UsageError
+from osdu_ingest.inputs.division import divide
 from osdu_ingest.inputs.sources import Source
 from osdu_ingest.landing.ledger import Ledger
 from osdu_ingest.landing.periods import PERIODS
-from osdu_ingest.landing.shares import divide
 
 MB = 2**20
 MONDAY, TUESDAY = datetime(2026, 3, 2, tzinfo=UTC), datetime(2026, 3, 3, tzinfo=UTC)

@@ -15,10 +15,11 @@ from osdu_ingest.airflow.run import Run
 from osdu_ingest.airflow.versions import triggered_at
 from osdu_ingest.common.phrases import counted
 from osdu_ingest.errors import UsageError
+from osdu_ingest.inputs.division import divide
 from osdu_ingest.inputs.sources import Source, find_sources
 from osdu_ingest.landing.ledger import Ledger
 from osdu_ingest.landing.periods import PeriodName, interval_folders
-from osdu_ingest.landing.shares import Share, divide, read_share, write_plan
+from osdu_ingest.landing.shares import Share, read_share, write_plan
 from osdu_ingest.state.load import Load
 
 if TYPE_CHECKING:

@@ -28,6 +28,21 @@ def validate_records(
 
     Without a partition, ids may be in any. An outage is not raised but noted in the load's state.
     """
+    load = write_part(work, sources, options, partition, schemas, meter)
+    load.state.measures.append(meter.measures())
+    work.write(load, Stage.VALIDATE)
+    return load
+
+
+def write_part(
+    work: WorkFolder,
+    sources: Sequence[Source],
+    options: LoadOptions,
+    partition: str | None,
+    schemas: SchemaSource | None,
+    meter: Meter,
+) -> Load:
+    """Write the records' text and entries. The state is left for the caller to write."""
     meter.begin(Stage.VALIDATE.title, Step.PARSE)
     with PartWriter(work) as part, Pool(MAX_CONCURRENT_FETCHES) as pool, rare_garbage_collection():
         catalog = Catalog(schemas, pool, meter) if schemas else None
@@ -37,6 +52,4 @@ def validate_records(
         load.state.partition, load.state.options = partition, options.model_dump(include=set(LoadOptions.model_fields))
         with meter.step(Step.WORK_FILES):
             load.parts = [part.finish(load)]
-    load.state.measures.append(meter.measures())
-    work.write(load, Stage.VALIDATE)
     return load

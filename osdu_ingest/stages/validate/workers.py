@@ -1,0 +1,184 @@
+"""Validates a large load in several processes, each of which writes one part.
+
+They are plain subprocesses. Those of multiprocessing need a guarded main module and cannot be started by a daemon.
+"""
+
+import os
+import socket
+import subprocess
+import sys
+import threading
+from collections import Counter
+from collections.abc import Iterator, Sequence
+from contextlib import ExitStack, contextmanager
+from dataclasses import replace
+from pathlib import Path
+from queue import SimpleQueue
+
+import msgspec
+
+from osdu_ingest.common.cores import usable_cores
+from osdu_ingest.common.locations import is_local
+from osdu_ingest.common.threads import Pool
+from osdu_ingest.errors import IngestError
+from osdu_ingest.inputs.division import divide
+from osdu_ingest.inputs.sources import Source
+from osdu_ingest.schemas.source import MAX_CONCURRENT_FETCHES, SchemaSource
+from osdu_ingest.settings import LoadOptions
+from osdu_ingest.stages.validate.channel import Assignment, Channel, Finished, Progress, Question
+from osdu_ingest.stages.validate.relay import Relay
+from osdu_ingest.state.load import Load, State
+from osdu_ingest.state.meter import Meter, StageMeasures, Step
+from osdu_ingest.state.stages import Stage
+from osdu_ingest.state.work_folder import PartWriter, WorkFolder
+
+_BYTES_WORTH_A_WORKER = 32 * 2**20
+# Past this many, the stages that follow take most of the time, and each further worker only costs memory.
+_MOST_WORKERS = 8
+# Each worker holds the file that it is reading.
+_MOST_BYTES_OPEN = 512 * 2**20
+
+
+def shares_for_workers(sources: Sequence[Source]) -> list[list[Source]]:
+    """Stretches of the sources, in their order. Fewer than two mean that this process does best alone."""
+    sizes = [source.size for source in sources]
+    most = min(sum(sizes) // _BYTES_WORTH_A_WORKER, _MOST_BYTES_OPEN // max([1, *sizes]), _MOST_WORKERS)
+    # Where Python is embedded or frozen, sys.executable is another program.
+    if most < 2 or os.name != "posix" or not Path(sys.executable or "").name.lower().startswith("python"):
+        return []
+    return divide(sources, min(most, usable_cores()), 1, keep_order=True)
+
+
+def validate_in_workers(
+    work: WorkFolder,
+    shares: Sequence[Sequence[Source]],
+    options: LoadOptions,
+    partition: str | None,
+    schemas: SchemaSource,
+    meter: Meter,
+) -> Load:
+    """Of the load, only its parts and any outage are given. The rest is in the work folder."""
+    meter.begin(Stage.VALIDATE.title, Step.PARSE)
+    news: SimpleQueue[tuple[int, object]] = SimpleQueue()
+    with Pool(MAX_CONCURRENT_FETCHES + len(shares)) as pool, ExitStack() as running:
+        relay = Relay(schemas, pool)
+        for number, share in enumerate(shares):
+            worker = running.enter_context(_started_worker())
+            arguments = number, _assignment(work, share, options, partition), share, relay, news
+            threading.Thread(target=worker.attend, args=arguments, daemon=True).start()
+        results = _await_all(news, shares, meter)
+    measures = _as_one_stage(meter.measures(), [result.measures for result in results])
+    return Load(
+        [_write_empty_part(work, measures), *(result.part for result in results)],
+        state=State(outage=next((result.outage for result in results if result.outage), None)),
+    )
+
+
+class _Worker:
+    def __init__(self, process: subprocess.Popen[bytes], channel: Channel) -> None:
+        self._process, self._channel = process, channel
+
+    def attend(
+        self,
+        number: int,
+        assignment: Assignment,
+        share: Sequence[Source],
+        relay: Relay,
+        news: SimpleQueue[tuple[int, object]],
+    ) -> None:
+        """The last news of a worker is always `Finished` or an exception."""
+        try:
+            self._channel.send(assignment)
+            for message in self._channel.messages():
+                if isinstance(message, Question):
+                    relay.answer(message, share, self._channel)
+                    continue
+                news.put((number, message))
+                if not isinstance(message, Progress):
+                    return
+            raise IngestError(_explain_death(self._process.wait(), share))
+        except Exception as error:
+            news.put((number, error))
+
+
+@contextmanager
+def _started_worker() -> Iterator[_Worker]:
+    environment = {name: value for name, value in os.environ.items() if not name.startswith("OSDU_")}
+    ours, theirs = socket.socketpair()
+    with ours:
+        ours.settimeout(None)  # the host program may have set a default
+        with theirs:
+            theirs.settimeout(None)
+            process = subprocess.Popen(
+                [sys.executable, "-P", "-m", "osdu_ingest.stages.validate.worker", str(theirs.fileno())],
+                env=environment | {"PYTHONPATH": os.pathsep.join(map(str, sys.path))},
+                stdin=subprocess.DEVNULL,
+                stdout=subprocess.DEVNULL,
+                pass_fds=[theirs.fileno()],
+                process_group=0,  # Ctrl-C is for this process to act on
+            )
+        try:
+            yield _Worker(process, Channel(ours))
+        finally:
+            process.kill()
+            process.wait()
+
+
+def _assignment(work: WorkFolder, share: Sequence[Source], options: LoadOptions, partition: str | None) -> Assignment:
+    # Any other source may need credentials, or mean something else to another process, as /dev/stdin does.
+    relayed = [index for index, source in enumerate(share) if not (source.in_folder and is_local(source.paths[0]))]
+    sources = list(share)
+    for index in relayed:
+        sources[index] = replace(share[index], read=bytes, paths=())
+    # A subclass of the options may live in the main module, which the worker does not have.
+    plain_options = LoadOptions(**options.model_dump(include=set(LoadOptions.model_fields)))
+    return Assignment(str(work.path), sources, relayed, plain_options, partition)
+
+
+def _await_all(
+    news: SimpleQueue[tuple[int, object]], shares: Sequence[Sequence[Source]], meter: Meter
+) -> list[Finished]:
+    total = sum(sum(source.size for source in share) // 1000 for share in shares)
+    done: dict[int, int] = {}
+    finished: dict[int, Finished] = {}
+    while len(finished) < len(shares):
+        number, message = news.get()
+        if isinstance(message, Progress):
+            done[number] = message.done
+            meter.progress(message.activity, sum(done.values()), total)
+        elif isinstance(message, Finished):
+            finished[number] = message
+        elif isinstance(message, Exception):
+            raise message
+    return [finished[number] for number in range(len(shares))]
+
+
+def _explain_death(code: int, share: Sequence[Source]) -> str:
+    how = f"was ended by signal {-code}" if code < 0 else f"ended with exit code {code}"
+    files = share[0].name if len(share) == 1 else f"{share[0].name} to {share[-1].name}"
+    return (
+        f"The process that validated {files} {how}, so nothing was written. "
+        "If memory ran out, split the largest files or allow fewer cores, for example with taskset."
+    )
+
+
+def _as_one_stage(own: StageMeasures, workers: Sequence[StageMeasures]) -> StageMeasures:
+    """The workers ran side by side, so their steps share out the time that passed instead of adding up."""
+    steps: Counter[Step] = Counter()
+    for worker in workers:
+        steps.update(worker.steps)
+    return msgspec.structs.replace(
+        own,
+        cpu_seconds=own.cpu_seconds + sum(worker.cpu_seconds for worker in workers),
+        steps={step: own.seconds * seconds / steps.total() for step, seconds in steps.items()},
+        processes=len(workers),
+    )
+
+
+def _write_empty_part(work: WorkFolder, measures: StageMeasures) -> str:
+    """A part without records, which takes the stage's measures to the report."""
+    load = Load(state=State(measures=[measures]))
+    with PartWriter(work) as part:
+        load.parts = [part.finish(load)]
+    work.write(load, Stage.VALIDATE)
+    return load.parts[0]
