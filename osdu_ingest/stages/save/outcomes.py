@@ -32,7 +32,6 @@ class Outcomes:
         self._held: dict[int, tuple[str, ...]] = {}
         self._owner_lists: dict[tuple[str, ...], tuple[str, ...]] = {}  # so that equal lists are one object
         self._unindexed = set(load.state.rewrite)
-        self._parents_written: set[str] = set()
         self._lost: set[int] = set()  # rejected, and not on the platform either
         self._waiting: set[int] = set()  # postponed, or in need of a record that is
 
@@ -53,10 +52,10 @@ class Outcomes:
     def may_be_unindexed(self, indexes: Iterable[int]) -> None:
         self._unindexed.update(indexes)
 
-    def just_wrote(self, parent: str) -> bool:
-        """Whether this run stored the version of an ancestry parent that the reference names."""
+    def knows_parent(self, parent: str) -> bool:
+        """Whether this run has stored or read the version of an ancestry parent that the reference names."""
         record_id, version = split_reference(parent)
-        return record_id in self._parents_written and self.parent_versions[record_id] == version
+        return self.parent_versions.get(record_id, -1) == version
 
     def compared(self, comparison: Comparison) -> None:
         """Settle the records that need no write."""
@@ -77,9 +76,7 @@ class Outcomes:
     def written(self, versions: Mapping[int, int]) -> None:
         for index, version in versions.items():
             self._load.state.outcomes[index] = Outcome.UPDATED if index in self._held else Outcome.CREATED
-            if (record_id := self.entries[index].id) in self._parent_ids:
-                self.note_version(record_id, version)
-                self._parents_written.add(record_id)
+            self.note_version(self.entries[index].id, version)
         self._unindexed.difference_update(versions)
 
     def note_version(self, record_id: str, version: int) -> None:

@@ -89,8 +89,8 @@ class Sender:
             self._note_failure(slot, texts, error)
             raise
         except Refusal as refusal:
-            if any(sort == "parent" and self._outcomes.just_wrote(value) for sort, value in named_traits(refusal)):
-                raise TransientError(f"{refusal} This run has just stored that parent.", refusal.status) from None
+            if any(sort == "parent" and self._outcomes.knows_parent(value) for sort, value in named_traits(refusal)):
+                raise TransientError(f"{refusal} Yet Storage has confirmed that version.", refusal.status) from None
             raise
         self._pacer.answered(slot, time.monotonic())
         self._note_stored({index: versions[record_id] for index, record_id in zip(texts, ids, strict=True)})
