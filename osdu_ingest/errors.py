@@ -27,6 +27,13 @@ class PlatformError(IngestError):
 class AccessDenied(PlatformError):
     """The credentials are wrong or lack a role. Running again does not help until that is corrected."""
 
+    # Stages and tasks hand an error on as its text, in which these words mark a denial.
+    OPENING = "Access was denied."
+
+    def __str__(self) -> str:
+        text = super().__str__()
+        return text if text.startswith(self.OPENING) else f"{self.OPENING} {text}"
+
 
 class TransientError(PlatformError):
     """One failed attempt that is worth repeating: 429, 5xx, a timeout, a broken connection or a garbled reply."""
@@ -53,3 +60,7 @@ class Refusal(PlatformError):
         self.reason = reason
         self.message = message
         self.from_service = from_service  # False for a gateway's page, which says nothing about any record
+
+
+class Forbidden(Refusal, AccessDenied):
+    """A 403. Unless a caller finds that it is about one record, it is about the credentials."""

@@ -11,6 +11,7 @@ from pydantic import (
     BeforeValidator,
     ConfigDict,
     Field,
+    PrivateAttr,
     SecretStr,
     ValidationError,
     model_validator,
@@ -127,23 +128,35 @@ class LoadOptions(Settings):
 
 
 class AuthSettings(Settings):
-    """One of: a static token, OAuth2 client credentials, or a cloud workload identity."""
+    """One of: a static token, OAuth2 client credentials, an OAuth2 refresh token, or a cloud workload identity."""
 
     token: Annotated[SecretStr, AfterValidator(_bare_token)] | None = None
     token_url: Url | None = None
     client_id: str | None = None
     client_secret: SecretStr | None = None
+    refresh_token: SecretStr | None = None
     client_auth: Literal["form", "basic"] = "form"
     scope: str | None = None
     token_field: Literal["access_token", "id_token"] = "access_token"
     identity: Literal["azure", "google"] | None = None
+    _rotated: SecretStr | None = PrivateAttr(default=None)
+
+    @property
+    def latest_refresh_token(self) -> SecretStr | None:
+        return self._rotated or self.refresh_token
+
+    def note_rotation(self, refresh_token: str) -> None:
+        """Kept here, so that the next load with these settings does not send a refresh token that is spent."""
+        self._rotated = SecretStr(refresh_token)
 
     @model_validator(mode="after")
     def _one_way_in(self) -> Self:
+        if self.refresh_token and not self.token_url:
+            raise ValueError("a refresh token needs a token URL (OSDU_TOKEN_URL) and a client id")
         if [self.token, self.token_url, self.identity].count(None) != 2:
             raise ValueError("give exactly one of a token (OSDU_TOKEN), a token URL with a client, or an identity")
-        if self.token_url and not (self.client_id and self.client_secret):
-            raise ValueError("a token URL needs a client id and a client secret")
+        if self.token_url and not (self.client_id and (self.client_secret or self.refresh_token)):
+            raise ValueError("a token URL needs a client id, and a client secret or a refresh token")
         if not self.scope and (self.identity == "azure" or (self.identity and self.token_field == "id_token")):
             raise ValueError("this identity needs a scope: APP_ID/.default for Azure, the audience for Google")
         return self

@@ -13,6 +13,8 @@ from osdu_ingest.common.locations import locate
 from osdu_ingest.settings import Settings
 from osdu_ingest.state.run_folders import RunFolders
 
+_AZURE_SCHEMES = ("abfs", "abfss", "az", "wasb", "wasbs")
+
 
 class Config(Settings):
     """The settings of one Airflow deployment."""
@@ -34,8 +36,13 @@ class Config(Settings):
 
 
 def open_location(location: str) -> Path:
-    """As everywhere in Airflow, `scheme://conn_id@bucket/path` takes its credentials from that connection."""
-    if "@" not in urlsplit(location).netloc:
+    """As everywhere in Airflow, `scheme://conn_id@bucket/path` takes its credentials from that connection.
+
+    Azure's own form, `abfss://container@account.dfs.core.windows.net/path`, names no connection.
+    """
+    scheme, authority = urlsplit(location)[:2]
+    _, at, host = authority.rpartition("@")
+    if not at or (scheme in _AZURE_SCHEMES and "." in host):  # a container's name has no dot
         return locate(location)
     from airflow.providers.common.compat.sdk import ObjectStoragePath
 

@@ -45,7 +45,7 @@ class OsduHook(BaseHook):
         try:
             with self.get_conn(retry_seconds=0, timeout_seconds=10) as platform:
                 partition = platform.settings.partition
-                platform.storage.read([f"{partition}:master-data--Well:connection-test"], with_data=False)
+                platform.storage.read([platform.client.harmless_id], with_data=False)
         except IngestError as error:
             return False, str(error)
         return True, f"Storage accepts the credentials for the partition {partition}."
@@ -63,6 +63,8 @@ class OsduHook(BaseHook):
             return incumbent.addresses() | {"auth": AuthSettings.of(**inherited)}
         extra = {name: value for name, value in connection.extra_dejson.items() if value not in (None, "")}
         auth = {name: extra.pop(name) for name in AuthSettings.model_fields if name in extra}
+        if "refresh_token" in auth:
+            mask_secret(auth["refresh_token"])
         if connection.login:
             auth["client_id"] = connection.login
         if connection.password:
@@ -83,11 +85,12 @@ class OsduHook(BaseHook):
 
     @classmethod
     def get_connection_form_widgets(cls) -> dict[str, Any]:
-        from flask_appbuilder.fieldwidgets import BS3TextFieldWidget
+        from flask_appbuilder.fieldwidgets import BS3PasswordFieldWidget, BS3TextFieldWidget
         from wtforms import StringField
 
+        widgets = dict.fromkeys(provider.SECRET_FIELDS, BS3PasswordFieldWidget)
         return {
-            name: StringField(label, description=text, widget=BS3TextFieldWidget())
+            name: StringField(label, description=text, widget=widgets.get(name, BS3TextFieldWidget)())
             for name, (label, _, text) in provider.CONNECTION_FIELDS.items()
         }
 

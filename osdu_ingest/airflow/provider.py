@@ -20,7 +20,8 @@ OPTIONS = {
 
 CONNECTION_FIELDS = {
     "partition": ("Data partition", "string", "Used when the trigger names none."),
-    "token_url": ("Token URL", "string", "For OAuth2 client credentials. Leave it empty for a static token."),
+    "token_url": ("Token URL", "string", "For OAuth2. Leave it empty for a static token."),
+    "refresh_token": ("Refresh token", "string", "Signs in as a user. It must be one that can be used many times."),
     "scope": ("Scope", "string", "Such as APP_ID/.default for Entra ID."),
     "token_field": ("Token field", "string", "access_token (the default), or id_token for Keycloak."),
     "client_auth": ("Client authentication", "string", "form (the default), or basic for Cognito."),
@@ -28,6 +29,7 @@ CONNECTION_FIELDS = {
     "concurrency": ("Concurrency", "integer", "The most writes in flight. Default: 64, or 8 for a task in a pool."),
     "retry_seconds": ("Retry seconds", "integer", "How long a task waits out an outage. Default: 120."),
 }
+SECRET_FIELDS = ["refresh_token"]
 HIDDEN_FIELDS = ["schema", "port"]
 LABELS = {"host": "Platform URL", "login": "Client ID", "password": "Token or client secret"}
 PLACEHOLDERS = {"host": "https://osdu.example.com"}
@@ -38,12 +40,13 @@ def get_provider_info() -> dict[str, Any]:
         name: {"type": kind, "default": default, "description": text, "version_added": "0.1.0", "example": None}
         for name, (kind, default, text) in OPTIONS.items()
     }
+    formats = {name: {"format": "password"} for name in SECRET_FIELDS}
     connection = {
         "connection-type": "osdu",
         "hook-class-name": "osdu_ingest.airflow.hook.OsduHook",
         "hook-name": "OSDU",
         "conn-fields": {
-            name: {"label": label, "description": text, "schema": {"type": [kind, "null"]}}
+            name: {"label": label, "description": text, "schema": {"type": [kind, "null"], **formats.get(name, {})}}
             for name, (label, kind, text) in CONNECTION_FIELDS.items()
         },
         "ui-field-behaviour": {"hidden-fields": HIDDEN_FIELDS, "relabeling": LABELS, "placeholders": PLACEHOLDERS},

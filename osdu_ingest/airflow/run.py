@@ -26,6 +26,11 @@ class Run:
     def caller(self) -> Caller:
         return Caller.read(self._conf)
 
+    @property
+    def by_workflow(self) -> bool:
+        """Whether the Workflow service triggered the run, however wrong the rest of the trigger is."""
+        return bool(self._conf.get("workflow_name") and self._conf.get("run_id"))
+
     @cached_property
     def trigger(self) -> Trigger:
         return Trigger.read(self._conf, own_keys=getattr(self.context.get("dag"), "params", ()))

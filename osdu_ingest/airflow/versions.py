@@ -1,5 +1,6 @@
 """All that differs between Airflow 2 and 3 in a task, beyond what Airflow's compatibility provider hides."""
 
+import json
 from collections.abc import Collection
 from datetime import datetime
 from typing import Any, NamedTuple
@@ -34,6 +35,11 @@ def triggered_at(context: Any) -> datetime:
     dag_run = context["dag_run"]
     moment: datetime = dag_run.run_after if AIRFLOW_V_3_0_PLUS else dag_run.logical_date
     return moment
+
+
+def for_latest_info(value: Any) -> Any:
+    """Workflow's `latestInfo` drops what Airflow's API does not give as text. Only Airflow 2's API converts it."""
+    return json.dumps(value, ensure_ascii=False) if AIRFLOW_V_3_0_PLUS else value
 
 
 def base_url() -> str:

@@ -33,7 +33,8 @@ def cli() -> None:
       0  every record is on the platform
       1  some records or files were rejected; all others are on the platform
       2  wrong usage or settings, or no readable input; nothing was written
-      3  the platform was unavailable or refused the credentials; run again
+      3  the platform was unavailable (run again), or it denied access
+         (correct the credentials or the role that the message names)
     """
 
 

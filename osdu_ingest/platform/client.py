@@ -1,5 +1,6 @@
 """Calls to one OSDU service: headers, token, measurement and retries."""
 
+import math
 import time
 import uuid
 from collections.abc import Callable
@@ -9,7 +10,7 @@ from functools import partial
 
 import requests
 
-from osdu_ingest.errors import PlatformError, Refusal, TransientError
+from osdu_ingest.errors import AccessDenied, Forbidden, PlatformError, Refusal, TransientError
 from osdu_ingest.platform.concurrency import ConcurrencyLimit
 from osdu_ingest.platform.credentials import Credentials
 from osdu_ingest.platform.retries import Retries
@@ -18,6 +19,17 @@ from osdu_ingest.settings import PlatformSettings, Service
 from osdu_ingest.state.meter import Call, Meter
 
 _FRESH_TOKENS_TRIED = 6
+_DISPENSABLE_RETRY_SECONDS = 5
+_DISPENSABLE_TIMEOUT_SECONDS = 20
+_ROLES: dict[Service, str] = {
+    "storage": "service.storage.viewer",
+    "search": "service.search.user",
+    "schema": "service.schema-service.viewers",
+    "legal": "service.legal.user",
+    "workflow": "service.workflow.creator",
+    "dataset": "service.dataset.viewers",
+}
+_WRITING_ROLE = "service.storage.creator or service.storage.admin"
 
 
 @dataclass(frozen=True)
@@ -28,6 +40,14 @@ class Operation:
     name: str
     method: str
     limit: ConcurrencyLimit | None = None
+    dispensable: bool = False  # the load can do without the answer, so it waits only briefly for one
+
+    @property
+    def writes_records(self) -> bool:
+        return (self.service, self.method) == ("storage", "PUT")
+
+
+_TOKEN_CHECK = Operation("storage", "get", "GET")
 
 
 class Client:
@@ -36,9 +56,12 @@ class Client:
     def __init__(self, settings: PlatformSettings, meter: Meter, on_secret: Callable[[str], None]) -> None:
         self.settings, self.meter, self.on_secret = settings, meter, on_secret
         self.retries = Retries(settings.retry_seconds, meter)
+        self._brief_retries = Retries(min(settings.retry_seconds, _DISPENSABLE_RETRY_SECONDS), meter)
+        self._brief_retries.abandoned = self.retries.abandoned
+        self.harmless_id = f"{settings.partition}:master-data--Well:connection-test"  # for calls that only test access
         self.transport = Transport(settings.timeout_seconds, connections=3 * settings.concurrency + 16)
         self._credentials = Credentials(settings.auth, self.transport, on_secret)
-        self._was_admitted = False
+        self._was_admitted = self._tokens_are_useless = False
         self._headers = {
             "Content-Type": "application/json",
             "data-partition-id": settings.partition,
@@ -58,10 +81,11 @@ class Client:
         can_split: bool = False,
     ) -> Reply:
         attempt = partial(self.attempt, operation, path, shape, body, records)
-        return self.retries.run(operation.service, attempt, can_split)
+        retries = self._brief_retries if operation.dispensable else self.retries
+        return retries.run(operation.service, attempt, can_split)
 
     def attempt(self, operation: Operation, path: str, shape: type[Reply], body: bytes | None, records: int) -> Reply:
-        """One try, apart from renewing a refused token."""
+        """One try, apart from renewing a refused token. A 401 ends in AccessDenied, and a 403 in Forbidden."""
         with operation.limit.slot(records) if operation.limit else nullcontext():
             for _ in range(_FRESH_TOKENS_TRIED):
                 if self.retries.abandoned.is_set():
@@ -70,15 +94,46 @@ class Client:
                 try:
                     return self._exchange(operation, path, shape, body, records, token)
                 except Refusal as refusal:
+                    # Saving tells by itself whether Storage refused a write for its records or for a role.
+                    if refusal.status == 403 and not (operation.writes_records and refusal.from_service):
+                        raise self._forbidden(operation, refusal) from None
                     if refusal.status != 401:
                         raise
                     denial = str(refusal)
-                if not self._credentials.renewable:
+                if not self._credentials.renewable or self._tokens_are_useless:
                     break
+                if self._lacks_role(operation, token):
+                    raise AccessDenied(f"{denial} Check that the caller has {self._role(operation)}.")
                 self._credentials.discard(token)
-        # Where the same credentials have worked before, fresh tokens that fail are the platform's fault.
-        passing = self._credentials.renewable and self._was_admitted
-        raise (TransientError if passing else PlatformError)(f"{denial} The token is wrong or has expired.")
+        message = f"{denial} The token is wrong or has expired, or the caller lacks {self._role(operation)}."
+        if self._credentials.renewable and self._was_admitted:
+            raise TransientError(message)  # the same credentials have worked, so this is the platform's fault
+        self._tokens_are_useless = True
+        raise AccessDenied(message)
+
+    def _lacks_role(self, operation: Operation, token: str) -> bool:
+        """All services but Storage answer 401 for a missing role too. So Storage is asked if a new token is good."""
+        if operation.service == "storage" or not self._credentials.is_fresh_replacement(token):
+            return False
+        try:
+            self._exchange(_TOKEN_CHECK, f"/records/{self.harmless_id}", object, None, 0, token)
+        except Refusal as refusal:
+            return refusal.status != 401
+        except TransientError as error:
+            raise TransientError(f"{operation.service.capitalize()} answered 401, and {error}") from None
+        return True
+
+    def _forbidden(self, operation: Operation, refusal: Refusal) -> Forbidden:
+        advice = f"Check that the caller has {self._role(operation)}."
+        if not refusal.from_service:
+            advice = f"The answer came from a gateway or firewall, so check its rules. {advice}"
+        elif "on-behalf-of" in self._headers:
+            advice += " Acting for a user also needs users.datalake.delegation."
+        return Forbidden(f"{refusal} {advice}", refusal.status, refusal.reason, refusal.message, refusal.from_service)
+
+    def _role(self, operation: Operation) -> str:
+        role = _WRITING_ROLE if operation.writes_records else _ROLES[operation.service]
+        return f"the role {role} in the partition {self.settings.partition}"
 
     def _exchange(
         self, operation: Operation, path: str, shape: type[Reply], body: bytes | None, records: int, token: str
@@ -88,9 +143,10 @@ class Client:
         request = requests.Request(
             operation.method, url, {**self._headers, "Authorization": f"Bearer {token}"}, data=body
         )
+        most_seconds = _DISPENSABLE_TIMEOUT_SECONDS if operation.dispensable else math.inf
         started, status = time.time(), 0
         try:
-            response = self.transport.send(who, request)
+            response = self.transport.send(who, request, most_seconds=most_seconds)
             status = response.status_code
         except (Refusal, TransientError) as error:
             status = error.status or 0

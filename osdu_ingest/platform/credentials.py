@@ -1,4 +1,4 @@
-"""Tokens: static, from OAuth2 client credentials, or from a cloud's workload identity."""
+"""Tokens: static, from OAuth2 client credentials or a refresh token, or from a cloud's workload identity."""
 
 import math
 import os
@@ -10,7 +10,7 @@ from urllib.parse import quote_plus
 
 import requests
 
-from osdu_ingest.errors import PlatformError, Refusal, TransientError, UsageError
+from osdu_ingest.errors import AccessDenied, Refusal, TransientError, UsageError
 from osdu_ingest.platform.redaction import redacted_logs
 from osdu_ingest.platform.transport import Transport, is_transient, parse
 from osdu_ingest.settings import AuthSettings
@@ -19,6 +19,7 @@ Grant = tuple[str, float]
 """A token and the seconds for which it lasts."""
 
 _SHARE_OF_LIFETIME_USED = 0.9
+_FRESH_SECONDS = 60
 _GOOGLE_SCOPES = "openid email profile"
 
 
@@ -29,27 +30,50 @@ class Credentials:
         self._settings, self._transport, self._on_secret = settings, transport, on_secret
         self.renewable = settings.token is None
         self._token, self._renew_at = "", -math.inf
+        self._was_refused = False  # the token in hand
+        self._fresh_until = -math.inf
+        self._denial: str | None = None  # sending a wrong secret again could lock the account
         self._lock = threading.Lock()
 
     def token(self) -> str:
         with self._lock:
+            if self._denial:
+                raise AccessDenied(self._denial)
             if time.monotonic() >= self._renew_at:
-                self._token, lifetime = self._grant()
-                self._on_secret(self._token)
-                self._renew_at = time.monotonic() + lifetime * _SHARE_OF_LIFETIME_USED
+                self._renew()
             return self._token
 
     def discard(self, token: str) -> None:
         with self._lock:
             if token == self._token:
-                self._renew_at = -math.inf
+                self._renew_at, self._was_refused = -math.inf, True
+
+    def is_fresh_replacement(self, token: str) -> bool:
+        """Whether the token has only just replaced one that was refused."""
+        with self._lock:
+            return token == self._token and time.monotonic() < self._fresh_until
+
+    def _renew(self) -> None:
+        try:
+            self._token, lifetime = self._grant()
+        except AccessDenied as denial:
+            self._denial = str(denial)
+            raise
+        except TransientError as error:
+            error.may_still_run = False  # the call that needed the token was never sent
+            raise
+        self._on_secret(self._token)
+        now = time.monotonic()
+        self._renew_at = now + lifetime * _SHARE_OF_LIFETIME_USED
+        self._fresh_until = now + _FRESH_SECONDS if self._was_refused else -math.inf
+        self._was_refused = False
 
     def _grant(self) -> Grant:
         settings = self._settings
         if settings.token:
             return settings.token.get_secret_value(), math.inf
         if not settings.identity:
-            return _client_credentials(settings, self._transport)
+            return _oauth2(settings, self._transport, self._on_secret)
         try:
             with redacted_logs():
                 return _azure(settings) if settings.identity == "azure" else _google(settings)
@@ -57,24 +81,36 @@ class Credentials:
             raise UsageError(f"This identity needs the package's extra '{settings.identity}'.") from None
 
 
-def _client_credentials(settings: AuthSettings, transport: Transport) -> Grant:
-    assert settings.client_id and settings.client_secret
-    who, secret = "The token endpoint", settings.client_secret.get_secret_value()
-    form = {"grant_type": "client_credentials", "scope": settings.scope}
-    if settings.token_field == "id_token":
-        form["scope"] = settings.scope or "openid"
-    if settings.client_auth == "basic":
+def _oauth2(settings: AuthSettings, transport: Transport, on_secret: Callable[[str], None]) -> Grant:
+    assert settings.client_id
+    who = "The token endpoint"
+    secret, refresh_token = (
+        each.get_secret_value() if each else None for each in (settings.client_secret, settings.latest_refresh_token)
+    )
+    form = {
+        "grant_type": "refresh_token" if refresh_token else "client_credentials",
+        "refresh_token": refresh_token,
+        "scope": settings.scope or ("openid" if settings.token_field == "id_token" else None),
+    }
+    if settings.client_auth == "basic" and secret:
         client = quote_plus(settings.client_id), quote_plus(secret)  # as RFC 6749 asks, in 2.3.1
         request = requests.Request("POST", settings.token_url, data=form, auth=client)
     else:
         form |= {"client_id": settings.client_id, "client_secret": secret}
         request = requests.Request("POST", settings.token_url, data=form)
+    if refresh_token:
+        on_secret(refresh_token)
+    secrets = [text for each in (secret, refresh_token) if each for text in (each, quote_plus(each))]
     try:
-        reply = parse(who, transport.send(who, request, secrets=(secret, quote_plus(secret))), dict[str, Any])
+        reply = parse(who, transport.send(who, request, secrets=secrets), dict[str, Any])
     except Refusal as refusal:
-        raise PlatformError(f"{refusal} Check the client id, secret and scope.") from None
+        also = ", and that the refresh token is neither spent nor expired" if refresh_token else ""
+        raise AccessDenied(f"{refusal} Check the client id, secret and scope{also}.") from None
+    if refresh_token and isinstance(successor := reply.get("refresh_token"), str) and successor:
+        on_secret(successor)
+        settings.note_rotation(successor)
     if not isinstance(token := reply.get(settings.token_field), str) or not token:
-        raise PlatformError(f"{who} gave no {settings.token_field}; it gave {', '.join(reply)}.")
+        raise AccessDenied(f"{who} gave no {settings.token_field}; it gave {', '.join(reply)}.")
     try:
         return token, float(reply["expires_in"])
     except (KeyError, TypeError, ValueError):
@@ -95,7 +131,7 @@ def _azure(settings: AuthSettings) -> Grant:
         raise UsageError(f"The Azure identity is not set up: {error}") from None
     except ClientAuthenticationError as error:
         transient = is_transient(error.status_code or 0)
-        raise (TransientError if transient else PlatformError)(f"Azure gave no token: {error.message}") from None
+        raise (TransientError if transient else AccessDenied)(f"Azure gave no token: {error.message}") from None
     except AzureError as error:
         raise TransientError(f"Azure gave no token ({type(error).__name__}).") from None
     return granted.token, granted.expires_on - time.time()
@@ -121,5 +157,5 @@ def _google(settings: AuthSettings) -> Grant:
         credentials.refresh(Request(session))
     except GoogleAuthError as error:
         transient = isinstance(error, TransportError) or is_transient(statuses[-1])
-        raise (TransientError if transient else PlatformError)(f"Google gave no token: {error}") from None
+        raise (TransientError if transient else AccessDenied)(f"Google gave no token: {error}") from None
     return credentials.token, credentials.expiry.replace(tzinfo=UTC).timestamp() - time.time()

@@ -1,18 +1,14 @@
 """The Legal service."""
 
-import logging
 from collections.abc import Sequence
 
 import msgspec
 
 from osdu_ingest.common.json_text import encode
-from osdu_ingest.errors import Refusal
 from osdu_ingest.platform.client import Client, Operation
 
-log = logging.getLogger(__name__)
-
 MAX_TAGS_PER_CALL = 25
-_VALIDATE = Operation("legal", "validate", "POST")
+_VALIDATE = Operation("legal", "validate", "POST", dispensable=True)
 
 
 class _InvalidTag(msgspec.Struct):
@@ -32,12 +28,5 @@ class Legal:
 
     def invalid_tags(self, names: Sequence[str]) -> dict[str, str]:
         """Why each invalid tag is so."""
-        try:
-            reply = self._client.call(_VALIDATE, "/legaltags:validate", _Reply, encode({"names": names}))
-        except Refusal as refusal:
-            if refusal.status not in (403, 404):
-                raise
-            # A deployment made for the DAG that we replace may not expose Legal. Storage enforces the tags anyway.
-            log.warning("%s Legal tags are left for Storage to check.", refusal)
-            return {}
+        reply = self._client.call(_VALIDATE, "/legaltags:validate", _Reply, encode({"names": names}))
         return {tag.name: tag.reason for tag in reply.invalid_legal_tags}

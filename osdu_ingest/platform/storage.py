@@ -1,6 +1,6 @@
 """The Storage service."""
 
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass, field
 from typing import Any
 from urllib.parse import quote
@@ -8,7 +8,7 @@ from urllib.parse import quote
 import msgspec
 
 from osdu_ingest.common.json_text import encode
-from osdu_ingest.errors import Refusal, TransientError
+from osdu_ingest.errors import Forbidden, Refusal, TransientError
 from osdu_ingest.platform.client import Client, Operation
 from osdu_ingest.platform.concurrency import ConcurrencyLimit
 
@@ -17,7 +17,7 @@ _MOST_READERS = 64
 
 
 class StoredRecord(msgspec.Struct, gc=False):
-    """A record as Storage returns it."""
+    """A record as Storage returns it. A damaged one has no content, so any record differs from it."""
 
     id: str
     version: int
@@ -36,6 +36,7 @@ class Holdings:
 
     records: dict[str, StoredRecord] = field(default_factory=dict)
     hidden: set[str] = field(default_factory=set)  # stored, but not for the caller to view
+    blocked: set[str] = field(default_factory=set)  # those of `hidden` about which a firewall lets nobody ask
 
 
 class _ReadReply(msgspec.Struct, rename="camel"):
@@ -86,36 +87,58 @@ class Storage:
             self._read_into(holdings, ids[start : start + MAX_IDS_PER_READ], with_data)
         return holdings
 
-    def fetch_into(self, holdings: Holdings, record_id: str) -> None:
+    def fetch_into(self, holdings: Holdings, record_id: str, version: int | None = None) -> None:
         """Read one record, exactly: unlike a batch read, this rounds no integer and tells why it gives nothing."""
+        path = f"/records/{quote(record_id, safe=':')}" + ("" if version is None else f"/{version}")
         try:
-            path = f"/records/{quote(record_id, safe=':')}"
             holdings.records[record_id] = self._client.call(self._get, path, StoredRecord, records=1)
+        except Forbidden as refusal:
+            holdings.hidden.add(record_id)
+            if not refusal.from_service:
+                self._require_way_through_firewall()
+                holdings.blocked.add(record_id)
         except Refusal as refusal:
-            if not refusal.from_service or refusal.status not in (400, 403, 404):
+            if not refusal.from_service or refusal.status not in (400, 404, 422):
                 raise
-            if refusal.status == 403:
-                holdings.hidden.add(record_id)
+            if refusal.status == 422:  # Storage has lost the content
+                version = version or max(self._listed_versions(record_id) or (), default=0)
+                holdings.records[record_id] = StoredRecord(record_id, version)
 
-    def versions(self, record_id: str) -> list[int]:
-        """All versions of a record, even of a deleted one."""
+    def held_versions(self, record_id: str, wanted: Collection[int]) -> set[int] | None:
+        """Those of the wanted versions that exist, or None if the caller may not view the record."""
+        if (listed := self._listed_versions(record_id)) is not None:
+            return set(wanted).intersection(listed)
+        held = set()
+        for version in wanted:
+            self.fetch_into(holdings := Holdings(), record_id, version)
+            if holdings.hidden:
+                return None
+            if holdings.records:
+                held.add(version)
+        return held
+
+    def is_hidden(self, record_id: str) -> bool:
+        """Whether the id is that of a record, even a deleted one, which the caller may not view."""
+        if self._listed_versions(record_id) is not None:
+            return False
+        self.fetch_into(holdings := Holdings(), record_id)
+        return not holdings.records
+
+    def _listed_versions(self, record_id: str) -> list[int] | None:
+        """Even those of a deleted record. None if forbidden, which Storage may do to a plain viewer too."""
         path = f"/records/versions/{quote(record_id, safe=':')}"
         try:
             return self._client.call(self._get, path, _VersionsReply, records=1).versions
+        except Forbidden:
+            return None
         except Refusal as refusal:
             if refusal.from_service and refusal.status == 404:
                 return []
             raise
 
-    def is_hidden(self, record_id: str) -> bool:
-        """Whether the id is that of a record, even a deleted one, which the caller may not view."""
-        try:
-            self.versions(record_id)
-        except Refusal as refusal:
-            if refusal.from_service and refusal.status == 403:
-                return True
-            raise
-        return False
+    def _require_way_through_firewall(self) -> None:
+        """Raises Forbidden if a read is blocked whatever it asks for."""
+        self._client.call(self._read, "/query/records", _ReadReply, encode({"records": [self._client.harmless_id]}), 1)
 
     def _read_into(self, holdings: Holdings, ids: Sequence[str], with_data: bool) -> None:
         # An attribute that no record has makes Storage leave all data out.
@@ -123,7 +146,12 @@ class Storage:
         try:
             reply = self._client.call(self._read, "/query/records", _ReadReply, encode(body), len(ids))
         except Refusal as refusal:
-            if refusal.status != 413 or len(ids) == 1:
+            if isinstance(refusal, Forbidden) and not refusal.from_service:
+                self._require_way_through_firewall()
+                if len(ids) == 1:
+                    self.fetch_into(holdings, ids[0])
+                    return
+            elif refusal.status != 413 or len(ids) == 1:
                 raise
             self._read_into(holdings, ids[: len(ids) // 2], with_data)
             self._read_into(holdings, ids[len(ids) // 2 :], with_data)

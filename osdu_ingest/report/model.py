@@ -193,6 +193,10 @@ class Report(_Part):
     partition: str | None = None
     started: datetime | None = None
     outage: str | None = None
+    access_denied: bool = Field(
+        default=False, description="Whether `outage` is about credentials or roles, which running again does not cure."
+    )
+    notes: list[str] = Field(default=[], description="Which services the load did without, and why.")
     causes: list[Cause] = []
     warnings: list[WarningCause] = []
     rejected: list[RejectedRecord] = []

@@ -2,7 +2,7 @@
 
 from typing import NamedTuple
 
-from osdu_ingest.common.phrases import counted
+from osdu_ingest.common.phrases import counted, printable
 from osdu_ingest.report.model import Report
 from osdu_ingest.state.load import Outcome
 
@@ -35,20 +35,23 @@ class StatusText(NamedTuple):
 
 
 def headline(report: Report) -> str:
-    """One line, such as `12 records: 9 created, 3 rejected.`"""
+    """One line, such as `12 records: 9 created, 3 rejected.` The report's notes follow on it."""
     counts = ", ".join(f"{count:,} {outcome}" for outcome, count in report.counts.items() if count)
     line = counted(sum(report.counts.values()), "record") + (f": {counts}." if counts else ".")
     if report.rejected_files:
         line += f" {counted(len(report.rejected_files), 'file')} rejected."
     if report.status == "no-input":
         line = f"No readable input. {line}"
-    return f"Dry run, nothing written. {line}" if report.dry_run else line
+    return _with_notes(f"Dry run, nothing written. {line}" if report.dry_run else line, report)
 
 
 def status(report: Report) -> StatusText:
     if report.status == "no-input":
         return StatusText("No readable input", "No manifest could be read, so nothing was written.")
     if report.status == "unfinished":
+        if report.access_denied:
+            title = f"The {'load' if report.mode == 'load' else 'check'} is unfinished"
+            return StatusText(title, "It cannot finish until the credentials or their roles are corrected.")
         if report.mode != "load":
             return StatusText("The check is unfinished", "Run it again for the remaining outcomes.")
         return StatusText("The load is unfinished", "Running it again stores the rest and rewrites nothing.")
@@ -57,14 +60,18 @@ def status(report: Report) -> StatusText:
     if report.status == "differences":
         return _differences(report)
     if report.ok:
-        return StatusText(
-            f"Every record is {fate}" if total else "The input holds no records", f"{counted(total, 'record')} read."
-        )
+        title = f"Every record is {fate}" if total else "The input holds no records"
+        return StatusText(title, _with_notes(f"{counted(total, 'record')} read.", report))
     losses = [f"{rejected:,} of {counted(total, 'record')}"] if rejected else []
     if report.rejected_files:
         losses.append(counted(len(report.rejected_files), "file"))
     title = f"{' and '.join(losses)} {'would be rejected' if report.dry_run else 'rejected'}"
-    return StatusText(title, f"All other records are {fate}." if total > rejected else "No record passed.")
+    detail = f"All other records are {fate}." if total > rejected else "No record passed."
+    return StatusText(title, _with_notes(detail, report))
+
+
+def _with_notes(text: str, report: Report) -> str:
+    return " ".join([text, *map(printable, report.notes)])
 
 
 def _differences(report: Report) -> StatusText:

@@ -28,6 +28,8 @@ def run_stage(stage: Stage, parts: Sequence[str], job: Job) -> Load:
     job.meter.begin(stage.title, Step.WORK_FILES)
     job.work.forget(parts, stage, *stage.later)
     load = job.work.read(parts, before := stage.earlier[-1])
+    if load.state.access_denied:
+        raise UsageError(f"The stage '{before.title}' did not finish. {load.state.outage}")
     if load.state.outage:
         raise UsageError(f"The stage '{before.title}' did not finish, so run it again first: {load.state.outage}")
     with recorded(load, stage, job), RecordTexts(job.work, load) as texts:

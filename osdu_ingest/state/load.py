@@ -8,6 +8,7 @@ from typing import Any, Literal
 
 import msgspec
 
+from osdu_ingest.errors import AccessDenied
 from osdu_ingest.records.finding_pool import FindingPool
 from osdu_ingest.records.findings import Code, Finding, shortened
 from osdu_ingest.records.ids import MAX_ID_BYTES
@@ -85,7 +86,12 @@ class State(msgspec.Struct):
     partition: str | None = None
     options: dict[str, Any] = {}  # the fields of LoadOptions, as validation was given them
     outage: str | None = None
+    notes: list[str] = []  # which services the load did without, and why
     measures: list[StageMeasures] = []
+
+    @property
+    def access_denied(self) -> bool:
+        return (self.outage or "").startswith(AccessDenied.OPENING)
 
     @property
     def dry_run(self) -> bool:

@@ -8,7 +8,7 @@ from airflow.providers.common.compat.sdk import AirflowException, AirflowFailExc
 
 from osdu_ingest.airflow import operators
 from osdu_ingest.report.model import Report
-from tests.airflow.payloads import CHECK, FINISH, PLAN, SAVE, START, VALIDATE
+from tests.airflow.payloads import CHECK, FINISH, PLAN, SAVE, START, VALIDATE, result
 
 ENDINGS = (AirflowException, AirflowFailException, AirflowSkipException)
 
@@ -68,4 +68,5 @@ def _to_the_end(run_operator, tasks):
             inherited = "skipped" if isinstance(ending, AirflowSkipException) else "upstream_failed"
     with suppress(AirflowFailException):
         run_operator(finish())
-    return run_operator.xcom(FINISH)
+    results = ("saved_record_ids", "skipped_ids", "errors")
+    return {key: result(value) if key in results else value for key, value in run_operator.xcom(FINISH).items()}

@@ -1,5 +1,7 @@
 """Triggers as the Workflow service sends them, and the names of the DAGs' tasks."""
 
+import json
+
 CALLER_TOKEN = "callers-own-token-5f1c9a"
 START, VALIDATE, CHECK, SAVE, FINISH = TASKS = (
     "update_status_running_task",
@@ -9,6 +11,11 @@ START, VALIDATE, CHECK, SAVE, FINISH = TASKS = (
     "update_status_finished_task",
 )
 PLAN = "plan_landing_task"
+
+
+def result(value):
+    """A result of the last task, which is JSON text on Airflow 3 if Workflow triggered the run."""
+    return json.loads(value) if isinstance(value, str) else value
 
 
 def workflow_conf(sandbox, name, run_id, manifest, **context):

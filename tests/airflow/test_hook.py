@@ -4,6 +4,7 @@ import json
 
 import pytest
 
+from osdu_ingest.airflow import config
 from osdu_ingest.airflow.hook import OsduHook
 from osdu_ingest.errors import UsageError
 from osdu_ingest.testing import manifest, well
@@ -90,6 +91,31 @@ def test_variables_give_the_addresses_only_to_a_connection_without_a_host(enviro
     assert settings().url_of("search") == "https://other.example.com/api/search/v2"
 
 
+@pytest.mark.parametrize("path", ["", "/api/legal", "/api/legal/v1/"])
+def test_legal_may_have_a_host_of_its_own(environment, path):
+    environment(
+        {"password": "a-token"},
+        core__service__storage__url="http://storage.osdu/api/storage/v2",
+        core__service__legal__host=f"http://legal.osdu{path}",
+    )
+    assert settings().url_of("legal") == "http://legal.osdu/api/legal/v1"
+
+
+def test_a_connection_may_hold_a_refresh_token(environment, sandbox):
+    sandbox.tokens = ()
+    extra = {"token_url": f"{sandbox.url}/token", "refresh_token": sandbox.refresh_token, "partition": "opendes"}
+    environment({"host": sandbox.url, "login": sandbox.client_id, "extra": extra})
+    assert OsduHook().test_connection()[0]
+
+
+@pytest.mark.parametrize("scheme", ["abfs", "abfss", "wasbs"])
+def test_an_azure_container_is_not_taken_for_a_connection(monkeypatch, scheme):
+    monkeypatch.setattr(config, "locate", lambda location: location)
+    location = f"{scheme}://container@account.dfs.core.windows.net/osdu"
+    assert config.open_location(location) is location
+    assert config.open_location("abfs://azure_default@container/osdu").conn_id == "azure_default"
+
+
 def test_tuning_variables_hold_unless_the_connection_says_otherwise(environment):
     environment(
         {"host": "h.example.com", "password": "a-token"},
@@ -126,6 +152,11 @@ def test_a_keycloak_deployment_needs_no_connection(environment, run_operator, sa
         (
             {"AZURE_TENANT_ID": "t", "AZURE_CLIENT_ID": "c", "AIRFLOW_VAR_AZURE_CLIENT_SECRET": "hush!"},
             {"token_url": "https://login.microsoftonline.com/t/oauth2/v2.0/token", "client_id": "c"},
+        ),
+        (
+            {"AZURE_AD_TENANT_ID": "t", "AZURE_PRINCIPAL_ID": "p", "AZURE_PRINCIPAL_SECRET": "hush!"}
+            | {"AIRFLOW_VAR_AAD_CLIENT_ID": "", "AZURE_APP_ID": "second", "AZURE_AD_APP_RESOURCE_ID": "third"},
+            {"client_id": "p", "scope": "second/.default"},
         ),
     ],
 )

@@ -12,7 +12,7 @@ from harness.deployment import wait_for
 from osdu_ingest.airflow.operators import OsduValidateDatasetOperator
 from osdu_ingest.testing import manifest, well, wellbore, work_product
 from tests.airflow.chains import check, finish, ingest, report_of, save, start, validate
-from tests.airflow.payloads import CHECK, FINISH, SAVE, VALIDATE, workflow_conf
+from tests.airflow.payloads import CHECK, FINISH, SAVE, VALIDATE, result, workflow_conf
 from tests.support.loading import counts
 
 GOOD, BAD, ORPHAN = well("good"), well("bad", Name=5), wellbore("orphan", well("absent"))
@@ -185,9 +185,10 @@ def test_lists_are_capped_with_a_pointer_to_the_report(run_operator, monkeypatch
     assert len(report_of(last).ids["created"]) == 25
 
 
-@pytest.mark.parametrize(("endpoint", "position"), [("schema", 0), ("legal", 1), ("storage.write", 2)])
+@pytest.mark.parametrize(("endpoint", "position"), [("schema", 0), ("storage.read", 1), ("storage.write", 2)])
 def test_each_stage_is_retried_alone_after_an_outage(run_operator, triggered, sandbox, status, endpoint, position):
-    run_operator.conf = triggered(manifest(*work_product("log")))
+    run_operator.conf = triggered(manifest(*work_product("log"), ORPHAN))
+    run_operator.conf["execution_context"]["allow_rejections"] = True
     for number, stage in enumerate([validate, check, save]):
         if number == position:
             sandbox.fail(endpoint, "server-error")
@@ -195,7 +196,7 @@ def test_each_stage_is_retried_alone_after_an_outage(run_operator, triggered, sa
             assert run_operator.xcom(stage().task_id)["skipped_ids"] == []
             sandbox.recover()
         run_operator(stage())
-    assert (run_operator(finish())["summary"], status()) == ("3 records: 3 created.", "finished")
+    assert (run_operator(finish())["summary"], status()) == ("4 records: 3 created, 1 rejected.", "finished")
 
 
 def test_a_stopped_save_stops_writing_and_can_be_retried(run_operator, sandbox):
@@ -255,7 +256,7 @@ def test_sending_the_final_status_is_safe_to_retry(run_operator, triggered, sand
         run_operator(operator, run_operator.conf or triggered(manifest(GOOD)))
     sandbox.fail("workflow", "lost-reply", times=1)
     fails_for_a_retry(run_operator, finish(), "Workflow")
-    assert (run_operator(finish())["errors"], status()) == ({}, "finished")
+    assert (result(run_operator(finish())["errors"]), status()) == ({}, "finished")
 
 
 def test_a_report_that_cannot_be_written_fails_the_status_only_on_the_last_try(
@@ -277,3 +278,20 @@ def test_the_default_work_folder_is_private_and_in_the_airflow_home(run_operator
     ingest(run_operator, {"manifest": manifest(GOOD)})
     assert [path.name for path in tmp_path.iterdir()] == ["osdu-ingest"]
     assert {path.stat().st_mode & 0o077 for path in tmp_path.rglob("*")} == {0}
+
+
+@pytest.mark.parametrize(("service", "task"), [("workflow", start), ("schema", validate)])
+def test_a_missing_role_fails_without_a_retry(run_operator, triggered, sandbox, service, task):
+    sandbox.missing_roles = {service}
+    with pytest.raises(AirflowFailException, match=f"the role service.{service}.* in the partition opendes"):
+        run_operator(task(), triggered(manifest(GOOD)))
+
+
+def test_the_summary_says_what_the_load_did_without(run_operator, triggered, sandbox):
+    sandbox.missing_roles = {"legal"}
+    assert "Legal tags were left for Storage" in ingest(run_operator, triggered(manifest(GOOD)))["summary"]
+
+
+def test_a_run_triggered_by_hand_keeps_its_results_as_objects(run_operator):
+    ingest(run_operator, {"manifest": manifest(GOOD)})
+    assert run_operator.xcom(FINISH)["saved_record_ids"] == {SAVE: [GOOD["id"]]}

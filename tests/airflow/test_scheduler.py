@@ -1,5 +1,6 @@
 """The DAGs under a real scheduler, triggered over REST as the Workflow service does it."""
 
+import ast
 import json
 import shutil
 import sqlite3
@@ -10,7 +11,18 @@ import pytest
 
 from harness.deployment import wait_for
 from osdu_ingest.testing import manifest, well, wellbore, work_product
-from tests.airflow.payloads import CALLER_TOKEN, CHECK, FINISH, PLAN, SAVE, START, TASKS, VALIDATE, workflow_conf
+from tests.airflow.payloads import (
+    CALLER_TOKEN,
+    CHECK,
+    FINISH,
+    PLAN,
+    SAVE,
+    START,
+    TASKS,
+    VALIDATE,
+    result,
+    workflow_conf,
+)
 from tests.support.loading import write_json
 
 INLINE, BY_REFERENCE = "Osdu_ingest", "Osdu_ingest_by_reference"
@@ -42,7 +54,7 @@ def test_a_sound_manifest_is_stored_and_the_run_finishes(runs, platform, run_id)
     assert platform.records()[ids_of(run_id)[0]]["data"]["Name"] == "{{ left as text }}"
     assert {each["task_id"] for each in run.instances()} == set(TASKS)
     assert run.xcom(SAVE, "record_ids") == ids_of(run_id)
-    assert run.xcom(FINISH, "saved_record_ids") == {SAVE: ids_of(run_id)}
+    assert result(run.xcom(FINISH, "saved_record_ids")) == {SAVE: ids_of(run_id)}
     assert run.xcom(FINISH, "summary") == "2 records: 2 created."
     assert max(run.instances(), key=lambda each: each["end_date"])["task_id"] == FINISH  # what latestInfo returns
 
@@ -53,10 +65,17 @@ def test_one_bad_record_fails_the_run_and_its_status_after_the_rest_is_stored(ru
     assert (run.wait(), platform.workflow_status(run.dag_id, run.run_id)) == ("failed", "failed")
     assert set(ids_of(run.run_id)) <= set(platform.records())
     assert {each["try_number"] for each in run.instances()} == {1}
-    (skipped,) = run.xcom(FINISH, "skipped_ids")[VALIDATE]
+    (skipped,) = result(run.xcom(FINISH, "skipped_ids"))[VALIDATE]
     assert skipped["id"] == f"opendes:master-data--Well:{route}-wrong"
-    assert run.xcom(FINISH, "errors") == {SAVE: "Rejected 1 record; the rest is stored. The report says why."}
+    assert result(run.xcom(FINISH, "errors")) == {SAVE: "Rejected 1 record; the rest is stored. The report says why."}
     assert "/data/Name" in run.log(FINISH)
+
+
+def test_the_results_are_text_in_airflows_api_as_latest_info_needs(runs, airflow):
+    run = runs["inline-bad"]
+    entries = f"{run.path}/taskInstances/{FINISH}/xcomEntries"
+    for key, task in ("saved_record_ids", SAVE), ("skipped_ids", VALIDATE), ("errors", SAVE):
+        assert list(ast.literal_eval(airflow.call("GET", f"{entries}/{key}")["value"])) == [task]
 
 
 def test_loading_by_reference_leaves_no_dataset_behind(runs, platform):
@@ -126,7 +145,7 @@ def test_an_outage_is_retried_and_then_fails_the_run_and_its_status(airflow, pla
     finally:
         platform.recover()
     assert (run.task(VALIDATE)["try_number"], run.task(SAVE)["state"]) == (2, "upstream_failed")
-    assert "Schema answered" in run.xcom(FINISH, "errors")[VALIDATE]
+    assert "Schema answered" in result(run.xcom(FINISH, "errors"))[VALIDATE]
     assert run.report()["counts"]["pending"] == 1
 
 

@@ -36,7 +36,7 @@ class StageOperator(OsduOperator):
         counts = ", ".join(f"{count:,} {outcome}" for outcome, count in load.counts().items() if count)
         self.log.info("After this stage: %s.", counts or "no records")
         if load.state.outage:
-            raise PlatformError(load.state.outage)
+            raise (LoadFailed if load.state.access_denied else PlatformError)(load.state.outage)
 
 
 class OsduValidateOperator(StageOperator):

@@ -8,9 +8,9 @@ from osdu_ingest.airflow.links import RejectedLink, ReportLink
 from osdu_ingest.airflow.operators.base import LoadFailed, OsduOperator
 from osdu_ingest.airflow.operators.stages import StageOperator
 from osdu_ingest.airflow.run import Run
-from osdu_ingest.airflow.versions import TaskState
+from osdu_ingest.airflow.versions import TaskState, for_latest_info
 from osdu_ingest.common.phrases import printable
-from osdu_ingest.errors import IngestError, UsageError
+from osdu_ingest.errors import AccessDenied, IngestError, UsageError
 from osdu_ingest.state.load import Load
 from osdu_ingest.state.run_folders import REPORT
 from osdu_ingest.state.stages import Stage
@@ -25,7 +25,10 @@ class _StatusOperator(OsduOperator):
         if caller.workflow_name and caller.run_id:
             # As the service account: a user who may not be impersonated must still learn that the run failed.
             with self.connect(run, as_user=False) as platform:
-                platform.workflow.set_status(caller.workflow_name, caller.run_id, status)
+                try:
+                    platform.workflow.set_status(caller.workflow_name, caller.run_id, status)
+                except AccessDenied as denial:
+                    raise LoadFailed(str(denial)) from None
 
 
 class OsduStartOperator(_StatusOperator):
@@ -68,7 +71,8 @@ class OsduFinishOperator(_StatusOperator):
                     self.send(run, "failed")
             raise
         summary = " ".join([summary, *(f"{task}: {error}" for task, error in errors.items())])[:2000]
-        run.push(errors=errors, summary=summary)
+        _push_results(run, errors=errors)
+        run.push(summary=summary)
         self.send(run, "failed" if errors else "finished")
         try:
             run.config.folders.expire(run.config.keep_work_days)
@@ -94,7 +98,7 @@ class OsduFinishOperator(_StatusOperator):
             if not errors and not not_run:
                 xcom.require_parts(run.ti, self.validate_task_id)
             withdraw(run.reports)
-            run.push(saved_record_ids={}, skipped_ids={})
+            _push_results(run, saved_record_ids={}, skipped_ids={})
             return "Nothing was loaded."
         load = run.work.read_latest(parts)
         report = publish(run.work, load, run.reports, run.order.write_resolved)
@@ -119,8 +123,12 @@ class OsduFinishOperator(_StatusOperator):
                 break
             before = state
         stored = lists.stored()
-        run.push(saved_record_ids={self._task_ids[Stage.SAVE]: stored} if stored else {}, skipped_ids=skipped)
+        _push_results(run, saved_record_ids={self._task_ids[Stage.SAVE]: stored} if stored else {}, skipped_ids=skipped)
         run.push_omitted(lists)
+
+
+def _push_results(run: Run, **values: Any) -> None:
+    run.push(**{key: for_latest_info(value) if run.by_workflow else value for key, value in values.items()})
 
 
 def _errors(run: Run, states: list[TaskState]) -> dict[str, str]:

@@ -13,6 +13,7 @@ from osdu_ingest.records.ids import MAX_ID_BYTES, reference_to, split_reference,
 from osdu_ingest.records.references import reference_paths
 from osdu_ingest.stages.check.ancestry import reject_impossible_ancestry
 from osdu_ingest.stages.check.cycles import reject_oversized_cycles
+from osdu_ingest.stages.check.dispensable import Dispensable
 from osdu_ingest.stages.check.hints import NearMatches
 from osdu_ingest.stages.check.lookup import Gap, Lookup
 from osdu_ingest.state.links import links_within
@@ -35,7 +36,7 @@ class ReferenceCheck:
         held: set[int] = set()
         if platform:
             with Pool(platform.storage.readers) as pool:
-                lookup = Lookup(platform, pool, self._meter)
+                lookup = Lookup(platform, pool, self._meter, load.state.notes)
                 self._check_outside(platform, pool, lookup)
                 held = self._held_despite_rejection(lookup, dependants)
         else:
@@ -47,7 +48,9 @@ class ReferenceCheck:
     def _check_outside(self, platform: Platform, pool: Pool, lookup: Lookup) -> None:
         entries = self._load.entries
         tags = sorted({tag for tags in {entries[i].legal_tags for i in self._sound()} for tag in tags})
-        tag_checks = [pool.submit(platform.legal.invalid_tags, batch) for batch in evenly(tags, MAX_TAGS_PER_CALL)]
+        consequence = "Legal tags were left for Storage to check when it writes."
+        legal = Dispensable(platform.legal.invalid_tags, consequence, self._load.state.notes)
+        tag_checks = [pool.submit(legal, batch) for batch in evenly(tags, MAX_TAGS_PER_CALL)]
         references = self._outside()
         gaps = {reference: Gap.ABSENT for reference in references if self._cannot_hold(reference)}
         gaps |= lookup.gaps(reference for reference in references if reference not in gaps)
@@ -110,6 +113,9 @@ def _gap_finding(reference: str, gap: Gap, path: str, hint: str | None) -> Findi
     record_id, version = split_reference(reference)
     if gap is Gap.HIDDEN:
         return Finding(Code.NO_ACCESS, path, f"Refers to {record_id}, which you may not view.", "view")
+    if gap is Gap.BLOCKED:
+        message = f"Refers to {record_id}, but a gateway or firewall blocks every request that holds this id."
+        return Finding(Code.NO_ACCESS, path, message, "firewall", "Ask the platform's operator to let it through.")
     if gap is Gap.NO_SUCH_VERSION:
         message = f"Refers to version {version} of {record_id}, which Storage does not have."
     elif version is not None:

@@ -41,6 +41,7 @@ class SourceFeeder:
                 note = note or self._read_file(source)
             except PlatformError as error:
                 self._state.outage = str(error)
+                break  # the load cannot go on, and each further source might wait the same outage out again
             if note:
                 self._state.files.append(note)
             self._bytes_done += source.size
