@@ -13,7 +13,8 @@ RELEASED = Path(__file__).with_name("released")
 
 def test_a_released_report_opens_whole():
     stored = json.loads((RELEASED / "report.json").read_bytes())
-    assert json.loads(Report.read(RELEASED / "report.json").to_json()) == stored | {"warnings": []}
+    added = {"warnings": [], "notes": [], "access_denied": False}
+    assert json.loads(Report.read(RELEASED / "report.json").to_json()) == stored | added
 
 
 @pytest.mark.parametrize(("form", "name"), [("text", "report.txt"), ("csv", "report.csv")])
