@@ -66,7 +66,7 @@ def test_a_partition_that_is_not_ours_rejects_nothing(sandbox):
     settings = PlatformSettings(url=sandbox.url, partition="other", auth=settings_for(sandbox).auth)
     report = ingest(well(None), settings=settings)
     assert counts(report) == {"pending": 1}
-    assert "403" in report.outage
+    assert (report.access_denied, "partition other" in report.outage) == (True, True)
 
 
 @pytest.mark.parametrize("crashing", [[0], [0, 1, 2], [99], range(0, 200, 8)], ids=str)
