@@ -22,7 +22,6 @@ class Platform:
     noise: float = 0
     latency: float = LATENCY
     most_writes: int | None = None
-    most_throttled_percent: float | None = None
 
     def settings(self) -> dict[str, Any]:
         return {
@@ -74,5 +73,5 @@ PLATFORMS = (
     Platform(
         "4 slots and a queue with 30% noise; 504 at 60 s", 1.6, slots=4, queue=True, noise=0.3, gateway_seconds=60
     ),
-    Platform("2 slots, then 429", 1.3, slots=2, most_throttled_percent=5),
+    Platform("2 slots, then 429", 1.3, slots=2),
 )

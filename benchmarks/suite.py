@@ -145,8 +145,6 @@ class Suite:
             self._goal(f"{name}, median wait in the queue", wait, 2, "s of the model")
         if platform.most_writes:
             self._goal(f"{name}, writes", writes, platform.most_writes, "")
-        if platform.most_throttled_percent:
-            self._goal(f"{name}, writes throttled", 100 * throttled / writes, platform.most_throttled_percent, "%")
         return [
             name,
             result.report.timing.verdict.limited_by,

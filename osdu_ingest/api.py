@@ -3,7 +3,7 @@
 import math
 import tempfile
 from collections.abc import Callable, Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import AbstractContextManager, contextmanager, nullcontext
 from dataclasses import replace
 from functools import partial
 from pathlib import Path
@@ -11,6 +11,7 @@ from typing import TypeVar
 
 from osdu_ingest.common.threads import Pool
 from osdu_ingest.errors import PlatformError, UsageError
+from osdu_ingest.history.history import History, history_root
 from osdu_ingest.inputs.remote import url_source
 from osdu_ingest.inputs.sources import Input, find_sources
 from osdu_ingest.platform.services import Platform
@@ -24,6 +25,8 @@ from osdu_ingest.state.meter import Meter, ProgressListener
 from osdu_ingest.state.work_folder import WorkFolder
 
 Given = TypeVar("Given")
+HistoryChoice = Location | bool | None
+"""Where the history is kept. By default that is OSDU_HISTORY or the user's state folder, and False keeps none."""
 
 _SEARCH_SECONDS = 60
 
@@ -38,13 +41,17 @@ def ingest(
     resolved_to: Location | None = None,
     progress: ProgressListener | None = None,
     reindex: bool = False,
+    history: HistoryChoice = None,
 ) -> Report:
     """Load the sources as one. Rejections and outages are in the report; only wrong usage raises UsageError.
 
     Settings default to the environment's, and schemas to the Schema service's. With `reindex`, a stored record whose
     latest version Search does not show is written again even if it is unchanged.
     """
-    with _connected(settings, progress) as (platform, meter), _started(sources, options, meter, platform) as run:
+    with (
+        _connected(settings, progress) as (platform, meter),
+        _started(sources, options, meter, platform, history=history) as run,
+    ):
         return replace(run, reindex=reindex).carry_out(None, schemas, Outputs(report_to, rejected_to, resolved_to))
 
 
@@ -76,6 +83,7 @@ def verify(
     progress: ProgressListener | None = None,
     search: bool = False,
     search_seconds: float | None = None,
+    history: HistoryChoice = None,
 ) -> Report:
     """Compare the platform with what a load would store. A sound record is `unchanged`, `missing` or `different`.
 
@@ -87,8 +95,11 @@ def verify(
         raise UsageError("--search-seconds has no effect without --search.")
     elif not (isinstance(search_seconds, int | float) and 0 <= search_seconds < math.inf):
         raise UsageError(f"--search-seconds must be a number from 0 upwards, not {search_seconds!r}.")
-    options = _without_writing(options)
-    with _connected(settings, progress) as (platform, meter), _started(sources, options, meter, platform) as run:
+    options = _without_writing(options).model_copy(update={"on_drift": "overwrite"})  # whoever made a difference
+    with (
+        _connected(settings, progress) as (platform, meter),
+        _started(sources, options, meter, platform, history=history) as run,
+    ):
         return replace(run, search_seconds=search_seconds).carry_out("verify", schemas, Outputs(report_to))
 
 
@@ -135,10 +146,19 @@ def _started(
     meter: Meter,
     platform: Platform | None,
     partition: str | None = None,
+    history: HistoryChoice = False,
 ) -> Iterator[LocalRun]:
     found = find_sources(sources, partial(url_source, platform=platform, meter=meter))
-    with tempfile.TemporaryDirectory(prefix="osdu-ingest-", ignore_cleanup_errors=True) as folder:
+    with (
+        tempfile.TemporaryDirectory(prefix="osdu-ingest-", ignore_cleanup_errors=True) as folder,
+        _history(history, platform) as past,
+    ):
         partition = platform.settings.partition if platform else partition
-        yield LocalRun(
-            WorkFolder(folder), found, _checked(options, LoadOptions, LoadOptions), meter, platform, partition
-        )
+        options = _checked(options, LoadOptions, LoadOptions)
+        yield LocalRun(WorkFolder(folder), found, options, meter, platform, partition, past)
+
+
+def _history(choice: HistoryChoice, platform: Platform | None) -> AbstractContextManager[History | None]:
+    if choice is False or not platform:
+        return nullcontext()
+    return History(history_root(None if choice is True else choice), platform.settings)

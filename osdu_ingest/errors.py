@@ -35,6 +35,10 @@ class AccessDenied(PlatformError):
         return text if text.startswith(self.OPENING) else f"{self.OPENING} {text}"
 
 
+class HistoryError(PlatformError):
+    """The history cannot be read or written. The load stops as in an outage, before any write that it would miss."""
+
+
 class TransientError(PlatformError):
     """One failed attempt that is worth repeating: 429, 5xx, a timeout, a broken connection or a garbled reply."""
 

@@ -113,16 +113,26 @@ class LoadOptions(Settings):
         default=[],
         description="Regular expressions on a record's JSON; each `value` group is a reference left unchecked.",
     )
+    on_drift: Literal["merge", "overwrite", "reject"] = Field(
+        default="merge",
+        description="What to do with a record that somebody else changed on the platform since it was last loaded: "
+        "keep both changes, let the source win, or reject it.",
+    )
+    on_edit: Literal["reject", "update", "add"] = Field(
+        default="reject",
+        description="What to do with a record without an id that may be a correction of a stored one: "
+        "reject it, update the stored one, or add a second one.",
+    )
     strict: bool = Field(default=False, description="Rejects every record that would get a warning.")
     dry_run: bool = Field(default=False, description="Predicts the outcomes and writes nothing.")
 
     @property
     def stamps(self) -> list[Stamp]:
         stamps = [
-            Stamp("--owner", "acl", "owners", self.owners),
-            Stamp("--viewer", "acl", "viewers", self.viewers),
-            Stamp("--legal-tag", "legal", "legaltags", self.legal_tags),
-            Stamp("--country", "legal", "otherRelevantDataCountries", self.countries),
+            Stamp("--owner", "acl", "owners", self.owners, 1),
+            Stamp("--viewer", "acl", "viewers", self.viewers, 2),
+            Stamp("--legal-tag", "legal", "legaltags", self.legal_tags, 4),
+            Stamp("--country", "legal", "otherRelevantDataCountries", self.countries, 8),
         ]
         return [stamp for stamp in stamps if stamp.values]
 

@@ -46,3 +46,9 @@ def instant_waits(monkeypatch):
 def provider():
     with identity_provider() as running:
         yield running
+
+
+@pytest.fixture(autouse=True)
+def own_history(tmp_path_factory, monkeypatch):
+    """Also for tests that start their own sandbox."""
+    monkeypatch.setenv("OSDU_HISTORY", str(tmp_path_factory.mktemp("history")))

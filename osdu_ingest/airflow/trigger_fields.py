@@ -21,6 +21,8 @@ _SECTIONS = {
         "from_partition": "Move from partitions",
         "on_conflict": "On conflict",
         "reference_whitelist": "Reference whitelist",
+        "on_drift": "When others changed a record",
+        "on_edit": "When a record may be a correction",
         "strict": "Strict",
         "allow_rejections": "Allow rejections",
         "write_resolved": "Keep the resolved manifest",

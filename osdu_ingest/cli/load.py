@@ -21,6 +21,8 @@ if TYPE_CHECKING:
 @options.report
 @options.manifests
 @options.reading
+@options.history
+@options.no_history
 @options.schemas
 @options.platform
 def run(sources: Sequence[str], **values: Any) -> int:
@@ -30,6 +32,7 @@ def run(sources: Sequence[str], **values: Any) -> int:
     """
     from osdu_ingest import api
 
+    options.take_history(values)
     settings = options.take_platform_settings(values)
     return _summarise(_carry_out(api.ingest, sources, values | {"settings": settings}))
 
@@ -54,6 +57,8 @@ def validate(sources: Sequence[str], **values: Any) -> int:
 @click.option("--search-seconds", type=float, metavar="N", help="How long --search waits for Search. Default: 60.")
 @options.report
 @options.reading
+@options.history
+@options.no_history
 @options.schemas
 @options.platform
 def verify(sources: Sequence[str], **values: Any) -> int:
@@ -61,6 +66,7 @@ def verify(sources: Sequence[str], **values: Any) -> int:
     from osdu_ingest import api
     from osdu_ingest.report.sentences import REINDEX, headline
 
+    options.take_history(values)
     settings = options.take_platform_settings(values)
     report = _carry_out(api.verify, sources, values | {"settings": settings})
     if report.status in ("no-input", "unfinished"):

@@ -73,6 +73,18 @@ reading = _all(
         metavar="REGEX",
         help="Leave unchecked the references that its group (?P<value>...) matches in a record's JSON.",
     ),
+    click.option(
+        "--on-drift",
+        type=click.Choice(["merge", "overwrite", "reject"]),
+        help="For a record that somebody else changed on the platform: keep both changes (the default), let the "
+        "source win, or reject it.",
+    ),
+    click.option(
+        "--on-edit",
+        type=click.Choice(["reject", "update", "add"]),
+        help="For a record without an id that may be a correction of a stored one: reject it (the default), update "
+        "the stored one, or add a second one.",
+    ),
     click.option("--strict", is_flag=True, help="Reject every record that would get a warning."),
     click.option(
         "--on-conflict",
@@ -92,6 +104,19 @@ manifests = _all(
     once("--resolved", "resolved_to", metavar="FILE", help="Write the whole load with derived ids filled in."),
 )
 schemas = once("--schemas", type=FOLDER, help="Take schemas from this folder, not from the Schema service.")
+history = once(
+    "--history", metavar="FOLDER", help="Where the history is kept. Default: OSDU_HISTORY, or your own folder."
+)
+no_history = click.option(
+    "--no-history", is_flag=True, help="Neither read nor keep a history, which holds the records."
+)
+
+
+def take_history(values: dict[str, Any]) -> None:
+    if values.pop("no_history"):
+        if values["history"]:
+            raise click.UsageError("Give either --history or --no-history.")
+        values["history"] = False
 
 
 def take_load_options(values: dict[str, Any]) -> "LoadOptions":

@@ -4,7 +4,7 @@ import os
 import shutil
 import tempfile
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import IO, Self, cast
 
@@ -69,18 +69,32 @@ class Spool:
         finally:
             Path(self._temporary).unlink(missing_ok=True)
 
-    def publish(self, name: str) -> None:
+    def publish(self, name: str, durable: bool = False) -> None:
+        """A `durable` file outlasts a loss of power too."""
         self.file.flush()
         if is_local(self._folder):
+            if durable:
+                os.fsync(self.file.fileno())
             os.replace(self._temporary, self._folder / name)
+            if durable and os.name == "posix":
+                _sync_folder(self._folder)
             return
         # An object store has no rename, but shows an upload only once it has ended.
         target = self._folder / name
         target.fs.put_file(self._temporary, target.path)  # type: ignore[attr-defined]
 
 
+def _sync_folder(folder: Path) -> None:
+    handle = os.open(folder, os.O_RDONLY)
+    try:
+        with suppress(OSError):  # some network file systems cannot, and need not
+            os.fsync(handle)
+    finally:
+        os.close(handle)
+
+
 @contextmanager
-def write_atomically(path: Path) -> Iterator[IO[bytes]]:
+def write_atomically(path: Path, durable: bool = False) -> Iterator[IO[bytes]]:
     if is_local(path):
         if path.exists() and not path.is_file():  # such as /dev/stdout, which a rename would replace
             with path.open("wb") as file:
@@ -89,7 +103,7 @@ def write_atomically(path: Path) -> Iterator[IO[bytes]]:
         path = path.resolve()
     with Spool(path.parent) as spool:
         yield spool.file
-        spool.publish(path.name)
+        spool.publish(path.name, durable)
 
 
 def open_locally(path: Path) -> IO[bytes]:

@@ -29,6 +29,14 @@ class Source:
     in_folder: bool = False  # then JSON without records is ignored rather than rejected
     ignored_because: str = ""
     paths: tuple[Path, ...] = ()  # the file, and the sequence file that listed it
+    inline: bool = False
+
+    @property
+    def location(self) -> str | None:
+        """The same for the same file in any run, however it was named. None for JSON that came inline."""
+        if self.paths:
+            return real_path(self.paths[0]).encode(errors="replace").decode()
+        return None if self.inline else self.name
 
     @classmethod
     def of_value(cls, name: str, value: object) -> "Source":
@@ -37,7 +45,7 @@ class Source:
             content = json.dumps(value, separators=(",", ":")).encode()
         except (TypeError, ValueError, RecursionError) as error:
             raise UsageError(f"{name} is neither a path nor JSON: {error}.") from None
-        return cls(name, lambda: content, len(content))
+        return cls(name, lambda: content, len(content), inline=True)
 
 
 class ListedFile(msgspec.Struct, array_like=True):
@@ -57,7 +65,7 @@ class ListedFile(msgspec.Struct, array_like=True):
             _require_inside(root, root / self.name, self.name)  # a link may have changed since the listing
             return _read(root / self.name)
 
-        return Source(self.name, read, self.size, self.in_folder, self.ignored_because)
+        return Source(self.name, read, self.size, self.in_folder, self.ignored_because, (root / self.name,))
 
 
 class _SequenceItem(msgspec.Struct):

@@ -11,9 +11,11 @@ from osdu_ingest.common.json_text import encode
 from osdu_ingest.errors import Forbidden, Refusal, TransientError
 from osdu_ingest.platform.client import Client, Operation
 from osdu_ingest.platform.concurrency import ConcurrencyLimit
+from osdu_ingest.records.references import Record
 
 MAX_IDS_PER_READ = 100
 _MOST_READERS = 64
+_BLOCKS = ("id", "kind", "acl", "legal", "data", "meta", "ancestry", "tags")
 
 
 class StoredRecord(msgspec.Struct, gc=False):
@@ -28,6 +30,14 @@ class StoredRecord(msgspec.Struct, gc=False):
     meta: Any = None
     ancestry: Any = None
     tags: Any = None
+    modified: str | None = msgspec.field(default=None, name="modifyTime")
+
+    def content(self) -> Record:
+        """As it would be written."""
+        blocks = {name: value for name in _BLOCKS if (value := getattr(self, name)) is not None}
+        if self.legal:
+            blocks["legal"] = {key: values for key, values in self.legal.items() if key != "status"}
+        return blocks
 
 
 @dataclass
@@ -101,12 +111,12 @@ class Storage:
             if not refusal.from_service or refusal.status not in (400, 404, 422):
                 raise
             if refusal.status == 422:  # Storage has lost the content
-                version = version or max(self._listed_versions(record_id) or (), default=0)
+                version = version or max(self.listed_versions(record_id) or (), default=0)
                 holdings.records[record_id] = StoredRecord(record_id, version)
 
     def held_versions(self, record_id: str, wanted: Collection[int]) -> set[int] | None:
         """Those of the wanted versions that exist, or None if the caller may not view the record."""
-        if (listed := self._listed_versions(record_id)) is not None:
+        if (listed := self.listed_versions(record_id)) is not None:
             return set(wanted).intersection(listed)
         held = set()
         for version in wanted:
@@ -119,12 +129,12 @@ class Storage:
 
     def is_hidden(self, record_id: str) -> bool:
         """Whether the id is that of a record, even a deleted one, which the caller may not view."""
-        if self._listed_versions(record_id) is not None:
+        if self.listed_versions(record_id) is not None:
             return False
         self.fetch_into(holdings := Holdings(), record_id)
         return not holdings.records
 
-    def _listed_versions(self, record_id: str) -> list[int] | None:
+    def listed_versions(self, record_id: str) -> list[int] | None:
         """Even those of a deleted record. None if forbidden, which Storage may do to a plain viewer too."""
         path = f"/records/versions/{quote(record_id, safe=':')}"
         try:

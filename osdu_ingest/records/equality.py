@@ -1,12 +1,12 @@
 """Whether two copies of a record are the same, allowing for what Storage adds and normalises."""
 
 from collections.abc import Iterator
-from typing import Any
+from typing import Any, NamedTuple
 
 from osdu_ingest.common.json_text import encode_sorted, pointer
 from osdu_ingest.records.references import Record
 
-_MISSING = object()
+ABSENT = object()
 _UNORDERED = {
     "acl": ("owners", "viewers"),
     "legal": ("legaltags", "otherRelevantDataCountries"),
@@ -14,15 +14,23 @@ _UNORDERED = {
 }
 
 
-def differences(one: Record, other: Record) -> Iterator[str]:
-    """The paths at which they differ. `version`, `legal.status` and the audit fields play no part."""
+class Difference(NamedTuple):
+    """A place at which two records differ, with the value of each there, or ABSENT."""
+
+    path: str
+    one: Any
+    other: Any
+
+
+def differences(one: Record, other: Record) -> Iterator[Difference]:
+    """`version`, `legal.status` and the audit fields play no part."""
     if one.get("kind") != other.get("kind"):
-        yield "/kind"
+        yield Difference("/kind", one.get("kind"), other.get("kind"))
     for block, keys in _UNORDERED.items():
         first, second = one.get(block) or {}, other.get(block) or {}
         for key in keys:
             if first.get(key) != second.get(key) and set(first.get(key) or ()) != set(second.get(key) or ()):
-                yield pointer(block, key)
+                yield Difference(pointer(block, key), first.get(key) or ABSENT, second.get(key) or ABSENT)
     for block, empty in ("tags", {}), ("meta", []), ("data", {}):
         first, second = one.get(block) or empty, other.get(block) or empty
         # Comparing text is quick and, unlike ==, tells true from 1.
@@ -38,13 +46,13 @@ def _without_null_keys(value: Any) -> Any:
     return [_without_null_keys(member) for member in value] if type(value) is list else value
 
 
-def _value_differences(one: Any, other: Any, path: str) -> Iterator[str]:
+def _value_differences(one: Any, other: Any, path: str) -> Iterator[Difference]:
     if type(one) is dict and type(other) is dict:
         for key in one | other:
-            yield from _value_differences(one.get(key, _MISSING), other.get(key, _MISSING), path + pointer(key))
+            yield from _value_differences(one.get(key, ABSENT), other.get(key, ABSENT), path + pointer(key))
     elif type(one) is list and type(other) is list and len(one) == len(other):
         for position, (first, second) in enumerate(zip(one, other, strict=True)):
             yield from _value_differences(first, second, f"{path}/{position}")
     # JSON has one type of number, and the Workflow service turns 1.0 into 1.
     elif one != other or (type(one) is bool) != (type(other) is bool):
-        yield path
+        yield Difference(path, one, other)

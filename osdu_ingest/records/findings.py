@@ -33,6 +33,9 @@ class Code(StrEnum):
     REJECTED_REFERENCE = "rejected-reference"
     NO_ACCESS = "no-access"
     STORAGE_REFUSED = "storage-refused"
+    CHANGED_ON_PLATFORM = "changed-on-platform"
+    DELETED_ON_PLATFORM = "deleted-on-platform"
+    POSSIBLE_DUPLICATE = "possible-duplicate"
     # These are warnings, unless the load is strict.
     UNKNOWN_FIELD = "unknown-field"
     COORDINATES_OUT_OF_RANGE = "coordinates-out-of-range"
@@ -139,6 +142,18 @@ ADVICE = {
         "You may not view or update a stored record", "Ask to join its viewers or, to update it, its owners."
     ),
     Code.STORAGE_REFUSED: Advice("Storage refused the record for another reason", "Follow Storage's message."),
+    Code.CHANGED_ON_PLATFORM: Advice(
+        "Somebody else changed the record since it was last loaded, and that change cannot be kept beside yours",
+        "Put their value into the source, or add --on-drift overwrite to let the source win.",
+    ),
+    Code.DELETED_ON_PLATFORM: Advice(
+        "Somebody deleted the record since it was last loaded",
+        "Remove it from the source, or add --on-drift overwrite to bring it back.",
+    ),
+    Code.POSSIBLE_DUPLICATE: Advice(
+        "A record without an id may be a corrected copy of one that is stored",
+        "Add --on-edit update to correct the stored record, or --on-edit add to store a second one.",
+    ),
     Code.UNKNOWN_FIELD: Advice(
         "The schema does not know a field, so Search will not index it",
         "Correct the field's name, or move it into ExtensionProperties.",

@@ -12,14 +12,20 @@ class Stamp(NamedTuple):
     block: str
     key: str
     values: list[str]
+    filled: int  # its bit in a record's marks, if it filled the list
 
-    def apply(self, record: Record, overwrite: bool) -> bool | None:
-        """True if it changed the record, False if the record kept other values, None if there was nothing to do."""
+    @property
+    def passed_over(self) -> int:
+        """Its bit in a record's marks, if the record kept other values."""
+        return self.filled << 4
+
+    def apply(self, record: Record, overwrite: bool) -> int:
+        """Change the record, and give the mark for what happened."""
         if not record.get(self.block):
             record[self.block] = {}
         if not isinstance(block := record[self.block], dict) or (own := block.get(self.key)) == self.values:
-            return None
+            return 0
         if own and not overwrite:
-            return None if isinstance(own, list) and all(value in own for value in self.values) else False
+            return 0 if isinstance(own, list) and all(value in own for value in self.values) else self.passed_over
         block[self.key] = self.values
-        return True
+        return self.filled

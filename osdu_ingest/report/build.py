@@ -30,6 +30,7 @@ def build_report(load: Load, mode: Mode | None = None) -> Report:
         counts=load.counts(),
         mode=mode or ("dry-run" if state.dry_run else "load"),
         partition=state.partition,
+        run=state.run,
         started=datetime.fromtimestamp(int(state.measures[0].started), UTC) if state.measures else None,
         outage=state.outage,
         access_denied=state.access_denied,
@@ -59,9 +60,15 @@ def build_report(load: Load, mode: Mode | None = None) -> Report:
             if entry.surrogate_key is not None and entry.id
         ],
         changes=[
-            Change(id=entries[index].id, source=entries[index].source, paths=paths)
-            for index, paths in sorted(state.changes.items())
-            if state.outcomes[index] in (Outcome.UPDATED, Outcome.DIFFERENT)
+            Change(
+                id=entries[index].id,
+                source=entries[index].source,
+                paths=[value.path for value in changes.shown],
+                values=changes.shown,
+                more=changes.more,
+            )
+            for index, changes in sorted(state.changes.items())
+            if changes.shown and state.outcomes[index] in (Outcome.UPDATED, Outcome.DIFFERENT)
         ],
         overridden=[
             Overridden(id=entries[loser].id, source=entries[loser].source, winner=entries[winner].source)

@@ -12,6 +12,7 @@ from pydantic import BaseModel, ConfigDict, Field, ValidationError
 
 from osdu_ingest.common.json_text import to_utf8
 from osdu_ingest.errors import UsageError
+from osdu_ingest.records.changes import ValueChange
 from osdu_ingest.records.findings import Code, Finding
 from osdu_ingest.report.pieces import JsonPieces
 from osdu_ingest.state.load import Status
@@ -114,6 +115,8 @@ class Change:
     id: str
     source: str
     paths: list[str]
+    values: list[ValueChange] = field(default_factory=list)
+    more: int = 0  # changes beyond those that are listed
 
 
 @dataclass(slots=True, kw_only=True)
@@ -191,6 +194,7 @@ class Report(_Part):
     counts: dict[str, int] = Field(description="Records by outcome. They add up to the records read.")
     mode: Mode = "load"
     partition: str | None = None
+    run: str | None = Field(default=None, description="The id in the history of a run that kept one.")
     started: datetime | None = None
     outage: str | None = None
     access_denied: bool = Field(
@@ -205,7 +209,8 @@ class Report(_Part):
     ids: dict[str, list[str]] = Field(default={}, description="The ids of all other records, by outcome.")
     derived_ids: list[DerivedId] = []
     changes: list[Change] = Field(
-        default=[], description="In a dry run or verify, up to 20 differing paths for each record."
+        default=[],
+        description="What each update changes, or would change: up to 20 values, with removals and access first.",
     )
     overridden: list[Overridden] = Field(
         default=[], description="Duplicates whose differing content lost to another copy."

@@ -17,7 +17,7 @@ _MEANINGS: dict[str, str] = {
     Outcome.DUPLICATE: "repeated in the load",
     Outcome.REJECTED: "to be corrected",
     Outcome.PENDING: "not stored yet",
-    Outcome.SUPERSEDED: "a later load stands",
+    Outcome.SUPERSEDED: "a later change stands",
     Outcome.VALID: "passed the checks",
     Outcome.MISSING: "not on the platform",
     Outcome.DIFFERENT: "stored with other content",

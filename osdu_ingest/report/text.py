@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 from click import style, unstyle
 
 from osdu_ingest.common.phrases import counted, printable
-from osdu_ingest.report.model import Cause, RejectedFile, Report, Timing, WarningCause
+from osdu_ingest.report.model import Cause, Change, RejectedFile, Report, Timing, WarningCause
 from osdu_ingest.report.sentences import REINDEX, headline, status
 
 _CAUSES_LISTED = 15
@@ -24,16 +24,30 @@ def render_text(report: Report, colour: bool = False, timing_in_full: bool = Fal
         _unindexed(report.ids.get("unindexed", [])),
         _section("Warnings", [_warning(warning) for warning in report.warnings], _WARNINGS_LISTED),
         _section(
-            "Updates would change", [printable(f"{change.id}: {', '.join(change.paths)}") for change in report.changes]
+            "Updates changed" if report.mode == "load" else "Updates would change", list(map(_change, report.changes))
+        ),
+        _section(
+            "Left alone, because others have changed them since",
+            list(map(printable, report.ids.get("superseded", ()))),
+            3,
         ),
         _section(
             "Overridden by another copy", [printable(f"{copy.source} by {copy.winner}") for copy in report.overridden]
         ),
         _section("Ignored", [printable(f"{file.source} ({file.reason})") for file in report.ignored_files], 3),
-        list(_timing(report.timing, timing_in_full)),
+        [
+            *([f"This run is {report.run} in the history."] if report.run else []),
+            *_timing(report.timing, timing_in_full),
+        ],
     ]
     text = "\n\n".join("\n".join(lines) for lines in sections if lines)
     return text if colour else unstyle(text)
+
+
+def _change(change: Change) -> str:
+    removed = {value.path for value in change.values if value.new is None}
+    paths = [f"{path} (removed)" if path in removed else path for path in change.paths]
+    return printable(f"{change.id}: {', '.join(paths)}" + f" and {change.more:,} more" * bool(change.more))
 
 
 def _rejected_file(file: RejectedFile) -> str:

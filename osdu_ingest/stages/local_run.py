@@ -7,6 +7,7 @@ from pathlib import Path
 
 from osdu_ingest.common.locations import locate
 from osdu_ingest.errors import IngestError
+from osdu_ingest.history.history import History
 from osdu_ingest.inputs.sources import Source
 from osdu_ingest.platform.services import Platform
 from osdu_ingest.report.build import build_report
@@ -69,6 +70,7 @@ class LocalRun:
     meter: Meter
     platform: Platform | None
     partition: str | None
+    history: History | None = None
     reindex: bool = False
     search_seconds: float | None = None  # how long Search may take to show the records; None leaves it unasked
 
@@ -105,7 +107,7 @@ class LocalRun:
         parts = load.parts
         if load.state.outage and len(parts) > 1:
             load = self.work.read(parts, Stage.VALIDATE)  # no stage follows that would join the workers' parts
-        job = Job(self.work, self.platform, self.meter)
+        job = Job(self.work, self.platform, self.meter, schemas, self.history)
         try:
             for stage in Stage.VALIDATE.later if self.platform else [Stage.CHECK]:
                 if load.state.outage:

@@ -2,11 +2,14 @@
 
 from collections.abc import Container, Iterator, Sequence
 from contextlib import contextmanager
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from importlib import import_module
 
 from osdu_ingest.errors import PlatformError, UsageError
+from osdu_ingest.history.history import History
+from osdu_ingest.history.recorder import RunIdentity
 from osdu_ingest.platform.services import Platform
+from osdu_ingest.schemas.source import SchemaSource
 from osdu_ingest.state.load import Load
 from osdu_ingest.state.meter import Meter, Step
 from osdu_ingest.state.stages import Stage
@@ -20,6 +23,9 @@ class Job:
     work: WorkFolder
     platform: Platform | None  # None for an offline check
     meter: Meter
+    schemas: SchemaSource | None = None  # None for the platform's
+    history: History | None = None
+    run: RunIdentity = field(default_factory=RunIdentity)
     stored_later: Container[str] = ()  # ids to leave alone as superseded
 
 

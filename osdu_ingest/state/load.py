@@ -9,6 +9,7 @@ from typing import Any, Literal
 import msgspec
 
 from osdu_ingest.errors import AccessDenied
+from osdu_ingest.records.changes import Changes
 from osdu_ingest.records.finding_pool import FindingPool
 from osdu_ingest.records.findings import Code, Finding, shortened
 from osdu_ingest.records.ids import MAX_ID_BYTES
@@ -68,21 +69,30 @@ class FileNote(msgspec.Struct):
     ignored_because: str = ""
 
 
+class InputFile(msgspec.Struct):
+    """A source that was read. The history keeps these too, so they are part of its stored format."""
+
+    name: str
+    location: str | None  # the same for the same file in any run; None for JSON that came inline
+    sha256: str
+    first_record: int  # the index in the load from which its records stand
+
+
 class State(msgspec.Struct):
     """All that a stage decides. Records are named by their index in the load."""
 
     outcomes: list[Outcome] = []
     findings: dict[int, list[Finding]] = {}
     warnings: dict[int, list[Finding]] = {}
-    stamps_applied: list[str] = []  # the options, such as --owner, that changed a record
-    stamps_passed_over: dict[str, list[int]] = {}  # for each other option, the records that kept different values
+    stamp_marks: list[int] = []  # for each record, what each stamp did to it
     blame: dict[int, int] = {}  # a rejected dependant -> the record that is the root cause
     overridden: dict[int, int] = {}  # a copy that lost under the winner rule -> the copy that won
-    changes: dict[int, list[str]] = {}  # in a dry run, the paths that an update would change
+    changes: dict[int, Changes] = {}  # what each update changes
     rewrite: list[int] = []  # to be written even when unchanged, so that Search indexes them again
     parent_versions: dict[str, int] = {}
     files: list[FileNote] = []
-    files_read: int = 0
+    inputs: list[InputFile] = []
+    run: str | None = None  # its id in the history
     partition: str | None = None
     options: dict[str, Any] = {}  # the fields of LoadOptions, as validation was given them
     outage: str | None = None
@@ -116,7 +126,7 @@ class Load:
         state = self.state
         if state.outage or Outcome.PENDING in state.outcomes:
             return "unfinished"
-        if not state.files_read:
+        if not state.inputs:
             return "no-input"
         if not _DIFFERENCES.isdisjoint(state.outcomes):
             return "differences"

@@ -89,6 +89,7 @@ class WorkFolder:
                 more = msgspec.json.decode(line, type=State)
                 state.findings |= {index: share(findings) for index, findings in more.findings.items()}
                 state.warnings |= {index: share(warnings) for index, warnings in more.warnings.items()}
+                state.changes |= more.changes
         return state
 
     def _read_entries(self, part: str, number: int, known: dict[Any, Any]) -> Iterator[Iterator[Entry]]:
@@ -196,9 +197,9 @@ def _state_name(parts: Sequence[str], stage: Stage) -> str:
 
 
 def _state_lines(state: State) -> Iterator[bytes]:
-    """Findings and warnings follow the rest a few at a time, since their text is far larger than they are in memory."""
-    yield encode(msgspec.structs.replace(state, findings={}, warnings={})) + b"\n"
-    for name, by_index in (("findings", state.findings), ("warnings", state.warnings)):
+    """Findings, warnings and changes follow the rest a few at a time, since their text can be very large."""
+    yield encode(msgspec.structs.replace(state, findings={}, warnings={}, changes={})) + b"\n"
+    for name, by_index in (("findings", state.findings), ("warnings", state.warnings), ("changes", state.changes)):
         items = iter(by_index.items())
         while some := dict(islice(items, _RECORDS_PER_LINE)):
             yield encode({name: some}) + b"\n"
@@ -207,12 +208,12 @@ def _state_lines(state: State) -> Iterator[bytes]:
 def _append_state(whole: State, part: State) -> None:
     whole.findings |= {len(whole.outcomes) + index: findings for index, findings in part.findings.items()}
     whole.warnings |= {len(whole.outcomes) + index: warnings for index, warnings in part.warnings.items()}
-    whole.stamps_applied += part.stamps_applied
-    for option, indexes in part.stamps_passed_over.items():
-        whole.stamps_passed_over.setdefault(option, []).extend(len(whole.outcomes) + index for index in indexes)
+    whole.stamp_marks += part.stamp_marks
+    whole.inputs += [
+        msgspec.structs.replace(each, first_record=len(whole.outcomes) + each.first_record) for each in part.inputs
+    ]
     whole.outcomes += part.outcomes
     whole.files += part.files
-    whole.files_read += part.files_read
     whole.measures += part.measures
     whole.partition, whole.options = part.partition, part.options
     whole.outage = whole.outage or part.outage

@@ -12,10 +12,11 @@ if TYPE_CHECKING:
 
 
 @pytest.fixture
-def osdu_sandbox() -> Iterator["Sandbox"]:
+def osdu_sandbox(tmp_path_factory: pytest.TempPathFactory, monkeypatch: pytest.MonkeyPatch) -> Iterator["Sandbox"]:
     """An empty stand-in platform with the sample kinds. Override this fixture to serve other schemas."""
     from osdu_ingest.sandbox import Sandbox
 
+    monkeypatch.setenv("OSDU_HISTORY", str(tmp_path_factory.mktemp("osdu-history")))  # never the user's own
     with Sandbox() as sandbox:
         yield sandbox
 

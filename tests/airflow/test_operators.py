@@ -158,6 +158,8 @@ def test_the_forms_fields_stamp_and_keep_the_resolved_manifest(run_operator, san
         "variables": {"NAME": "Tern"},
         "from_partition": None,
         "strict": False,
+        "on_drift": "merge",
+        "on_edit": "reject",
         "partition": "",
         "write_resolved": True,
     }

@@ -19,6 +19,7 @@ def load(sandbox, *sources, settings=None, **options):
 
 def environment_for(sandbox):
     inherited = {name: value for name, value in os.environ.items() if not name.startswith("OSDU_")}
+    inherited["OSDU_HISTORY"] = os.environ["OSDU_HISTORY"]
     if sandbox is None:
         return inherited
     return inherited | {"OSDU_URL": sandbox.url, "OSDU_PARTITION": sandbox.partition, "OSDU_TOKEN": sandbox.token}

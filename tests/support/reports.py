@@ -1,7 +1,7 @@
 """Loads made by hand, so that a report's tests do not depend on what validation finds."""
 
 from osdu_ingest.records.findings import Code, Finding
-from osdu_ingest.state.load import Entry, Load, Outcome, State
+from osdu_ingest.state.load import Entry, InputFile, Load, Outcome, State
 from tests.support.builders import well_id
 
 UNKNOWN_FIELD = Finding(
@@ -15,7 +15,9 @@ def load_of(*outcomes):
         Entry(well_id(number), "osdu:wks:master-data--Well:1.0.0", "wells.json#/MasterData", number, 0, 0)
         for number in range(len(outcomes))
     ]
-    return Load(entries=entries, state=State(outcomes=list(outcomes), files_read=1))
+    return Load(
+        entries=entries, state=State(outcomes=list(outcomes), inputs=[InputFile("wells.json", None, "0" * 64, 0)])
+    )
 
 
 def warned_load():

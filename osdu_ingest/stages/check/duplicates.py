@@ -45,7 +45,7 @@ def _first_difference(load: Load, texts: RecordTexts, one: int, other: int) -> s
     if one in findings or other in findings:
         # A rejected copy may have any shape, so it equals only its exact twin.
         return "/" if one != other else None
-    return next(differences(decode(first), decode(second)), None)
+    return next((each.path for each in differences(decode(first), decode(second))), None)
 
 
 def _reject_all(load: Load, copies: list[int], path: str) -> None:

@@ -7,14 +7,16 @@ from osdu_ingest.state.load import Load, Outcome
 
 def warn_of_unused_stamps(load: Load) -> None:
     """Whoever gives a legal tag that no record takes probably believes that the records now have it."""
-    passed_over, load.state.stamps_passed_over = load.state.stamps_passed_over, {}
-    for option, block, key, values in load.options.stamps:
-        if option not in load.state.stamps_applied:
+    marks = load.state.stamp_marks
+    for stamp in load.options.stamps:
+        if not any(mark & stamp.filled for mark in set(marks)):
+            option, block, key, values, _ = stamp
             message = f"{option} {excerpt(values)} changed no record, because each has its own {block}.{key}."
             hint = "Add --overwrite to replace them."
             warning = Finding(Code.UNUSED_STAMP, pointer(block, key), message, option, hint)
-            for index in passed_over.get(option, ()):
-                load.warn(index, [warning])
+            for index, mark in enumerate(marks):
+                if mark & stamp.passed_over:
+                    load.warn(index, [warning])
 
 
 def reject_for_warnings(load: Load) -> None:

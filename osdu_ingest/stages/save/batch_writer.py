@@ -1,19 +1,23 @@
 """Gets batches stored, around the records that Storage refuses or fails on."""
 
+import asyncio
 from itertools import islice
 
 from osdu_ingest.common.event_loop import in_worker
 from osdu_ingest.common.json_text import decode, encode
+from osdu_ingest.common.threads import evenly
 from osdu_ingest.errors import AccessDenied, PlatformError, Refusal, TransientError
+from osdu_ingest.history.journal import Event
 from osdu_ingest.pacing.pacer import Slot
 from osdu_ingest.platform.retries import PersistentServerError, Unavailable
 from osdu_ingest.platform.services import Platform
+from osdu_ingest.platform.storage import MAX_IDS_PER_READ
 from osdu_ingest.records.findings import Finding
 from osdu_ingest.records.ids import split_reference
 from osdu_ingest.records.limits import MAX_RECORDS_PER_WRITE, oversized_cycle
 from osdu_ingest.records.references import with_parent_versions
-from osdu_ingest.stages.save.comparer import Comparer
 from osdu_ingest.stages.save.outcomes import Outcomes
+from osdu_ingest.stages.save.planner import Planner
 from osdu_ingest.stages.save.refusals import KnownRefusals, Trait, refusal_finding, traits_of
 from osdu_ingest.stages.save.sender import Sender, TooLarge
 from osdu_ingest.stages.save.splitting import atoms_of, halves
@@ -31,13 +35,13 @@ class BatchWriter:
     """Narrows a failed batch down to the records at fault, and stores the others."""
 
     def __init__(
-        self, texts: RecordTexts, platform: Platform, comparer: Comparer, outcomes: Outcomes, sender: Sender
+        self, texts: RecordTexts, platform: Platform, planner: Planner, outcomes: Outcomes, sender: Sender
     ) -> None:
-        self._all_texts, self._platform, self._comparer = texts, platform, comparer
+        self._all_texts, self._platform, self._planner = texts, platform, planner
         self._outcomes, self._sender, self._entries = outcomes, sender, outcomes.entries
         self._refusals = KnownRefusals()
         self.most_bytes = _MAX_BYTES_PER_WRITE
-        self._texts: dict[int, bytes] = {}  # of the batches in hand, as they are to be stored
+        self._events: dict[int, Event] = {}  # of the batches in hand
         self._traits: dict[int, set[Trait]] = {}
         self._gateway_is_open = False
         self._lone_refusals = 0
@@ -52,8 +56,10 @@ class BatchWriter:
             await self._take_in_hand(self._outcomes.not_waiting(batch))
             await self._store(slot, batch)
         finally:
-            for index in batch:
-                self._texts.pop(index, None)
+            # What Storage failed on stays in hand: read again, it might show our own half-done write as theirs.
+            tried = {index for index in self._outcomes.pending(batch) if self._sender.has_tried(index)}
+            for index in set(batch) - tried:
+                self._events.pop(index, None)
                 self._traits.pop(index, None)
         if left := self._outcomes.pending(batch):
             self._postponed.append(left)
@@ -80,21 +86,26 @@ class BatchWriter:
             raise PlatformError(f"{error} Records that it fails on even alone include {named}.") from None
 
     async def _take_in_hand(self, batch: list[int]) -> None:
-        """Read the texts. Each child gets its parents' versions, and only then can it be compared."""
+        """Read the texts, give each child its parents' versions, and have the last look at what is stored."""
         outcomes = self._outcomes
-        self._texts |= await in_worker(self._all_texts.many, batch)
-        children = [index for index in batch if self._entries[index].open_parents]
+        texts = await in_worker(self._all_texts.many, [index for index in batch if index not in self._events])
+        children = [index for index in texts if self._entries[index].open_parents]
         parent_ids = {parent for child in children for parent in self._entries[child].open_parents}
         if unknown := [parent for parent in parent_ids if parent not in outcomes.parent_versions]:
             for parent in (await in_worker(self._platform.storage.read, unknown, False)).records.values():
                 outcomes.note_version(parent.id, parent.version)
         for child in children:
-            record = decode(self._texts[child])
-            self._texts[child] = encode(
+            record = decode(texts[child])
+            texts[child] = encode(
                 with_parent_versions(record, lambda parent: outcomes.parent_versions.get(parent, _NOT_YET_STORED))
             )
-        if stored := self._texts_of([child for child in children if child in outcomes.held]):
-            outcomes.compared(await in_worker(self._comparer.compare, stored))
+        # A dry run needs no fresher look than its first.
+        held = {index for index in (children if outcomes.dry_run else texts) if index in outcomes.held}
+        groups = [*evenly(sorted(held), MAX_IDS_PER_READ), [index for index in texts if index not in held]]
+        looks = (in_worker(self._planner.last_look, {index: texts[index] for index in each}, held) for each in groups)
+        for plans in await asyncio.gather(*looks):
+            outcomes.planned({index: plan for index, plan in plans.items() if index in held})
+            self._events |= {index: plan.event for index, plan in plans.items() if plan.event}
 
     async def _store(self, slot: Slot, batch: list[int], suspected: bool = False) -> bool:
         """True if Storage took the batch as it was. A `suspected` one is split without trying it whole."""
@@ -137,7 +148,7 @@ class BatchWriter:
     ) -> Refusal | PersistentServerError | TooLarge | None:
         may_be_at_fault = self._lone_failures < _LONE_FAILURES_THAT_MEAN_OUTAGE
         try:
-            await self._sender.send(slot, self._texts_of(batch), divisible, may_be_at_fault)
+            await self._sender.send(slot, {index: self._events[index] for index in batch}, divisible, may_be_at_fault)
         except (Refusal, PersistentServerError) as error:
             return error
         except TooLarge as error:
@@ -152,7 +163,7 @@ class BatchWriter:
     async def _narrow_refusal(self, slot: Slot, batch: list[int], refusal: Refusal) -> None:
         batch = self._outcomes.still_open(batch)
         if refusal.status == 413:
-            half = sum(len(self._texts[index]) for index in batch) // 2
+            half = sum(len(self._events[index].sent) for index in batch) // 2
             self.most_bytes = min(self.most_bytes, max(self._sender.most_bytes_accepted, half))
         elif refusal.status == 403 and not refusal.from_service:
             await self._require_open_gateway(refusal)
@@ -214,12 +225,9 @@ class BatchWriter:
     def _atoms(self, batch: list[int]) -> list[list[int]]:
         return atoms_of(batch, self._outcomes.needs, self._outcomes.held)
 
-    def _texts_of(self, batch: list[int]) -> dict[int, bytes]:
-        return {index: self._texts[index] for index in batch}
-
     def _traits_of(self, index: int) -> set[Trait]:
         if index not in self._traits:
-            self._traits[index] = traits_of(decode(self._texts[index]), self._outcomes.held.get(index))
+            self._traits[index] = traits_of(decode(self._events[index].sent), self._outcomes.held.get(index))
         return self._traits[index]
 
 

@@ -1,91 +1,82 @@
-"""Compares records with what Storage holds, so that only what differs is written."""
+"""Sets records beside what Storage holds of them."""
 
 import re
-from collections.abc import Mapping
-from dataclasses import dataclass, field
-from itertools import islice
+from collections.abc import Iterable, Iterator, Mapping
 from typing import NamedTuple
 
-import msgspec
-
-from osdu_ingest.common.json_text import decode
-from osdu_ingest.platform.storage import Holdings, Storage, StoredRecord
+from osdu_ingest.common.json_text import decode, encode
+from osdu_ingest.platform.storage import Holdings, Storage
 from osdu_ingest.records.equality import differences
 from osdu_ingest.records.ids import split_reference
+from osdu_ingest.records.merging import LEGAL_LISTS, Inheritance, inheriting
 from osdu_ingest.records.references import Record, parent_references
-from osdu_ingest.state.load import Load
-from osdu_ingest.state.work_folder import RecordTexts
+from osdu_ingest.state.load import Entry
 
-_MOST_PATHS = 20
 _STRING_OR_LONG_INTEGER = re.compile(rb'"(?:[^"\\]++|\\.)*+"|[:,\[](-?\d{19,}+)(?![.eE])')
 _DIGITS_TO_ZERO = bytes.maketrans(b"123456789", b"0" * 9)
+_PERHAPS_ROUNDED = re.compile(rb"[:,\[]-?\d(?:\.\d+)?e\+?(?:1[89]|[2-9]\d|\d{3})")
 
 
-class StoredCopy(NamedTuple):
-    """What Storage holds of a record, and the paths at which writing ours would change it."""
+class Pair(NamedTuple):
+    """A record as the load has it, and as Storage does."""
 
-    version: int
-    owners: tuple[str, ...]
-    changes: list[str]
-
-
-@dataclass
-class Comparison:
-    """Records in neither collection are not on the platform."""
-
-    stored: dict[int, StoredCopy] = field(default_factory=dict)
-    hidden: list[int] = field(default_factory=list)
+    source: Record
+    stored: Record
+    inherited: Inheritance
+    is_same: bool
 
 
 class Comparer:
     """Reads and compares on worker threads. It keeps no state, and hands back what it finds."""
 
-    def __init__(self, load: Load, texts: RecordTexts, storage: Storage) -> None:
-        self._entries, self._texts, self._storage = load.entries, texts, storage
-        self._most_paths = _MOST_PATHS if load.state.dry_run else 1
+    def __init__(self, entries: list[Entry], storage: Storage) -> None:
+        self._entries, self._storage = entries, storage
 
-    def compare_as_read(self, indexes: list[int]) -> Comparison:
-        """A child counts as changed, because its text is not final until its parents are written."""
-        entries = self._entries
-        holdings = self._storage.read([entries[index].id for index in indexes])
-        final = [i for i in indexes if entries[i].id in holdings.records and not entries[i].open_parents]
-        return self._comparison(indexes, holdings, self._texts.many(final))
+    def read(self, indexes: Iterable[int]) -> Holdings:
+        return self._storage.read([self._entries[index].id for index in indexes])
 
-    def compare(self, texts: Mapping[int, bytes]) -> Comparison:
-        return self._comparison(list(texts), self._storage.read([self._entries[index].id for index in texts]), texts)
-
-    def _comparison(self, indexes: list[int], holdings: Holdings, texts: Mapping[int, bytes]) -> Comparison:
-        changes, comparison = self._changes_by_record(holdings, texts), Comparison()
-        for index in indexes:
-            if stored := holdings.records.get(self._entries[index].id):
-                owners = tuple(sorted((stored.acl or {}).get("owners") or ()))
-                comparison.stored[index] = StoredCopy(stored.version, owners, changes.get(index, ["/ancestry/parents"]))
-            elif self._entries[index].id in holdings.hidden:
-                comparison.hidden.append(index)
-        return comparison
-
-    def _changes_by_record(self, holdings: Holdings, texts: Mapping[int, bytes]) -> dict[int, list[str]]:
-        changes, heirs = {}, {}
+    def pairs(self, holdings: Holdings, texts: Mapping[int, bytes]) -> Iterator[tuple[int, Pair]]:
+        """One for each of the records that Storage holds."""
+        children: dict[int, Pair] = {}
         for index, text in texts.items():
-            record_id = self._entries[index].id
-            if record_id not in holdings.records:
+            if (record_id := self._entries[index].id) not in holdings.records:
                 continue
-            if _has_integer_beyond_64_bits(text):
+            if exact := _has_integer_beyond_64_bits(text):
                 self._storage.fetch_into(holdings, record_id)  # a batch read rounds it
-            record = decode(text)
-            changes[index] = self._changes(record, holdings.records[record_id])
-            if changes[index] and "ancestry" in record:
-                heirs[index] = record
-        if heirs:
-            parent_ids = {index: [split_reference(p)[0] for p in parent_references(heirs[index])] for index in heirs}
-            parents = self._storage.read(sorted(set().union(*parent_ids.values())), with_data=False).records
-            for index, record in heirs.items():
-                heir = _inheriting(record, [parents[parent] for parent in parent_ids[index] if parent in parents])
-                changes[index] = self._changes(heir, holdings.records[self._entries[index].id])
-        return changes
+            source, stored = decode(text), holdings.records[record_id].content()
+            is_same = not any(differences(source, stored))
+            if not is_same and not exact and _PERHAPS_ROUNDED.search(encode(stored)):
+                self._storage.fetch_into(holdings, record_id)  # what is kept of it must be exact too
+                stored = holdings.records[record_id].content()
+            if not is_same and "ancestry" in source:
+                children[index] = Pair(source, stored, None, False)
+            else:
+                yield index, Pair(source, stored, None, is_same)
+        for index, inherited in self.inheritance({index: pair.source for index, pair in children.items()}).items():
+            source, stored, _, _ = children[index]
+            yield index, Pair(source, stored, inherited, not any(differences(inheriting(source, inherited), stored)))
 
-    def _changes(self, record: Record, stored: StoredRecord) -> list[str]:
-        return list(islice(differences(record, msgspec.structs.asdict(stored)), self._most_paths))
+    def inheritance(self, children: Mapping[int, Record]) -> dict[int, dict[str, list[str]]]:
+        """What Storage adds to each record's legal block from its parents'."""
+        parent_ids = {
+            index: [split_reference(each)[0] for each in parent_references(children[index])] for index in children
+        }
+        parents = self._storage.read(sorted(set().union(*parent_ids.values())), with_data=False).records
+        blocks = {
+            index: [parents[each].legal or {} for each in ids if each in parents] for index, ids in parent_ids.items()
+        }
+        return {
+            index: {
+                key: sorted({item for block in blocks[index] for item in block.get(key) or ()}) for key in LEGAL_LISTS
+            }
+            for index in children
+        }
+
+    def landed(self, texts: Mapping[int, bytes]) -> dict[int, int]:
+        """The versions of those records that Storage holds just as they are here."""
+        holdings = self.read(texts)
+        same = [index for index, pair in self.pairs(holdings, texts) if pair.is_same]
+        return {index: holdings.records[self._entries[index].id].version for index in same}
 
 
 def _has_integer_beyond_64_bits(text: bytes) -> bool:
@@ -93,10 +84,3 @@ def _has_integer_beyond_64_bits(text: bytes) -> bool:
     return b"0" * 19 in text.translate(_DIGITS_TO_ZERO) and any(
         match[1] and not -(2**63) <= int(match[1]) < 2**63 for match in _STRING_OR_LONG_INTEGER.finditer(text)
     )
-
-
-def _inheriting(record: Record, parents: list[StoredRecord]) -> Record:
-    """The record as Storage keeps it: with its parents' legal tags and countries added to its own."""
-    blocks = [record.get("legal") or {}, *(parent.legal or {} for parent in parents)]
-    keys = ("legaltags", "otherRelevantDataCountries")
-    return record | {"legal": {key: [item for block in blocks for item in block.get(key) or ()] for key in keys}}

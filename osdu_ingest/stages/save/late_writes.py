@@ -62,8 +62,7 @@ class LateWrites:
         return max(self._pacer.over_by(write, margin), write.sent + margin * LEAST_WAIT_SECONDS * (1 + unmeasured))
 
     async def _stored(self, texts: Mapping[int, bytes]) -> dict[int, int]:
-        copies = (await in_worker(self._comparer.compare, texts)).stored
-        return {index: copy.version for index, copy in copies.items() if not copy.changes}
+        return await in_worker(self._comparer.landed, texts)
 
     async def _sleep_until(self, moment: float) -> None:
         while (left := moment - time.monotonic()) > 0:

@@ -4,22 +4,21 @@ from collections.abc import Container, Iterable, Mapping
 
 from osdu_ingest.common.graph import reverse, spread
 from osdu_ingest.common.json_text import decode
-from osdu_ingest.records.findings import Code, Finding
+from osdu_ingest.history.recorder import Recorder
+from osdu_ingest.records.findings import Finding
 from osdu_ingest.records.ids import reference_to, split_reference
 from osdu_ingest.records.references import reference_paths
-from osdu_ingest.stages.save.comparer import Comparison
+from osdu_ingest.stages.save.planner import Plan
 from osdu_ingest.state.links import links_within
 from osdu_ingest.state.load import Load, Outcome
 from osdu_ingest.state.work_folder import RecordTexts
-
-_HIDDEN = Finding(Code.NO_ACCESS, "/id", "A record with this id is stored, but you may not view it.", "view")
 
 
 class Outcomes:
     """Told what Storage holds and answers, it sets outcomes and passes a rejection or a delay on to dependants."""
 
-    def __init__(self, load: Load, texts: RecordTexts, stored_later: Container[str]) -> None:
-        self._load, self._texts, self._stored_later = load, texts, stored_later
+    def __init__(self, load: Load, texts: RecordTexts, recorder: Recorder | None) -> None:
+        self._load, self._texts, self._recorder = load, texts, recorder
         self.entries, self.dry_run = load.entries, load.state.dry_run
         by_id = {load.entries[index].id: index for index in load.having(Outcome.PENDING)}
         self.needs: Mapping[int, list[int]] = links_within(load, by_id.values(), by_id)
@@ -31,7 +30,7 @@ class Outcomes:
         self._parent_ids = {parent for entry in load.entries for parent in entry.open_parents}
         self._held: dict[int, tuple[str, ...]] = {}
         self._owner_lists: dict[tuple[str, ...], tuple[str, ...]] = {}  # so that equal lists are one object
-        self._unindexed = set(load.state.rewrite)
+        self._unindexed = set[int]()
         self._lost: set[int] = set()  # rejected, and not on the platform either
         self._waiting: set[int] = set()  # postponed, or in need of a record that is
 
@@ -57,27 +56,45 @@ class Outcomes:
         record_id, version = split_reference(parent)
         return self.parent_versions.get(record_id, -1) == version
 
-    def compared(self, comparison: Comparison) -> None:
+    def planned(self, plans: Mapping[int, Plan]) -> None:
         """Settle the records that need no write."""
-        state = self._load.state
-        for index in comparison.hidden:
-            self.reject(index, [_HIDDEN])
-        for index, (version, owners, changes) in comparison.stored.items():
-            self._held[index] = self._owner_lists.setdefault(owners, owners)
-            self.note_version(self.entries[index].id, version)
-            if self.entries[index].id in self._stored_later:
-                state.outcomes[index] = Outcome.SUPERSEDED
-            elif not changes and index not in self._unindexed:
-                state.outcomes[index] = Outcome.UNCHANGED
-                state.changes.pop(index, None)
-            elif state.dry_run:
-                state.changes[index] = changes
+        state, recorder = self._load.state, self._recorder
+        for index, plan in plans.items():
+            record_id = self.entries[index].id
+            if plan.version is None:
+                self._held.pop(index, None)
+            else:
+                self._held[index] = self._owner_lists.setdefault(plan.owners, plan.owners)
+                self.note_version(record_id, plan.version)
+            if plan.changes:
+                state.changes[index] = plan.changes
+            if plan.unindexed:
+                self._unindexed.add(index)
+            if plan.findings:
+                self.reject(index, plan.findings)
+            else:
+                state.outcomes[index] = plan.outcome
+            if recorder and plan.confirms:
+                recorder.confirm(record_id, plan.confirms, plan.version)
+            if recorder and plan.event and plan.event.action == "adopt":
+                recorder.adopt(plan.event)
 
     def written(self, versions: Mapping[int, int]) -> None:
         for index, version in versions.items():
             self._load.state.outcomes[index] = Outcome.UPDATED if index in self._held else Outcome.CREATED
             self.note_version(self.entries[index].id, version)
         self._unindexed.difference_update(versions)
+        if self._recorder:
+            self._recorder.end("done", {self.entries[index].id: version for index, version in versions.items()})
+
+    def give_up(self, unanswered: Container[int]) -> None:
+        """Tell the history how the other writes ended. Of those that are `unanswered`, nobody can say."""
+        if self._recorder and self._recorder.open_events:
+            for index in self._load.having(Outcome.PENDING, Outcome.REJECTED):
+                if index in self._unindexed or index not in unanswered:
+                    self._recorder.end(
+                        "unindexed" if index in self._unindexed else "refused", {self.entries[index].id: None}
+                    )
 
     def note_version(self, record_id: str, version: int) -> None:
         if record_id in self._parent_ids:

@@ -5,22 +5,24 @@ All of saving runs as coroutines on one thread. Workers only make the calls, and
 
 import asyncio
 import time
-from collections.abc import Container, Coroutine, Iterator
+from collections.abc import Coroutine, Iterator
 from math import ceil
 from typing import Any
 
 from osdu_ingest.common.event_loop import in_worker, run_coroutine
 from osdu_ingest.errors import PlatformError
+from osdu_ingest.history.recorder import Recorder
 from osdu_ingest.pacing.pacer import FEWEST_WORTH_A_REQUEST, Slot, write_pacer
-from osdu_ingest.platform.services import Platform
 from osdu_ingest.platform.storage import MAX_IDS_PER_READ
+from osdu_ingest.stages.pipeline import Job
 from osdu_ingest.stages.save.batch_writer import BatchWriter
 from osdu_ingest.stages.save.comparer import Comparer
 from osdu_ingest.stages.save.outcomes import Outcomes
+from osdu_ingest.stages.save.planner import Planner
 from osdu_ingest.stages.save.schedule import Schedule
 from osdu_ingest.stages.save.sender import Sender
 from osdu_ingest.state.load import Load, Outcome
-from osdu_ingest.state.meter import Meter, Pacing
+from osdu_ingest.state.meter import Pacing
 from osdu_ingest.state.work_folder import RecordTexts
 
 _MAX_BYTES_PER_READ = 2**20
@@ -30,19 +32,20 @@ _MAX_BYTES_BEING_READ = 12 * 2**20  # parsed, the two copies can take twenty tim
 class Saver:
     """Decides what is read and written next."""
 
-    def __init__(
-        self, load: Load, texts: RecordTexts, platform: Platform, meter: Meter, stored_later: Container[str]
-    ) -> None:
-        self._entries, self._platform, self._meter = load.entries, platform, meter
+    def __init__(self, load: Load, texts: RecordTexts, job: Job, recorder: Recorder | None) -> None:
+        assert job.platform
+        self._platform = platform = job.platform
+        self._entries, self._meter, self._recorder = load.entries, job.meter, recorder
         pending = list(load.having(Outcome.PENDING))
-        self._outcomes = outcomes = Outcomes(load, texts, stored_later)
+        self._outcomes = outcomes = Outcomes(load, texts, recorder)
         self._schedule = Schedule(len(load.entries), pending, outcomes.needs, outcomes.parents)
-        self._comparer = Comparer(load, texts, platform.storage)
+        comparer = Comparer(load.entries, platform.storage)
+        self._planner = Planner(load, texts, comparer, job)
         self._pacer = write_pacer(platform.settings.concurrency, platform.settings.batch_size)
         if outcomes.dry_run:  # it sends nothing, so it has nothing to be careful of
             self._pacer.sizing.size = platform.settings.batch_size
-        self._sender = Sender(platform, self._pacer, self._comparer, outcomes)
-        self._writer = BatchWriter(texts, platform, self._comparer, outcomes, self._sender)
+        self._sender = Sender(platform, self._pacer, comparer, outcomes, recorder)
+        self._writer = BatchWriter(texts, platform, self._planner, outcomes, self._sender)
         self._total = self._unread = self._to_write = len(pending)
         self._done = self._reads = self._bytes_being_read = 0
         self._held_up = False  # a slot is free, but every record waits for one that is being written
@@ -60,6 +63,7 @@ class Saver:
                 error.args = (f"{error} Storage may still be carrying out a write that got no answer.",)
             raise
         finally:
+            self._outcomes.give_up(self._sender.unanswered)
             self._meter.pacing = Pacing(
                 pacer.limit,
                 pacer.most_in_flight,
@@ -120,7 +124,9 @@ class Saver:
 
     async def _read(self, chunk: list[int]) -> None:
         try:
-            self._outcomes.compared(await in_worker(self._comparer.compare_as_read, chunk))
+            self._outcomes.planned(await in_worker(self._planner.first_look, chunk))
+            if self._recorder and self._recorder.is_full:
+                await self._sender.record()
         finally:
             self._reads -= 1
             self._bytes_being_read -= self._size(chunk)

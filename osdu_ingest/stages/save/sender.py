@@ -2,10 +2,12 @@
 
 import asyncio
 import time
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 
 from osdu_ingest.common.event_loop import in_worker
 from osdu_ingest.errors import PlatformError, Refusal, TransientError
+from osdu_ingest.history.journal import Event
+from osdu_ingest.history.recorder import Recorder
 from osdu_ingest.pacing.pacer import Pacer, Slot
 from osdu_ingest.platform.retries import PersistentServerError
 from osdu_ingest.platform.services import Platform
@@ -23,9 +25,13 @@ class TooLarge(Exception):
 
 
 class Sender:
-    """Gets one request stored. Records come as their texts by index."""
+    """Gets one request stored. Records come by index, each as the event that the history keeps of its write."""
 
-    def __init__(self, platform: Platform, pacer: Pacer, comparer: Comparer, outcomes: Outcomes) -> None:
+    def __init__(
+        self, platform: Platform, pacer: Pacer, comparer: Comparer, outcomes: Outcomes, recorder: Recorder | None
+    ) -> None:
+        self._recorder = recorder
+        self.unanswered: set[int] = set()  # sent, and perhaps stored
         self._storage, self._retries = platform.storage, platform.client.retries
         self._pacer, self._outcomes = pacer, outcomes
         self.late_writes = LateWrites(pacer, comparer, self._retries)
@@ -38,12 +44,18 @@ class Sender:
         self._outage = outage
         self._room.set()
 
-    async def send(self, slot: Slot, texts: Mapping[int, bytes], divisible: bool, may_be_at_fault: bool) -> None:
-        """Raises Refusal and Unavailable; if `divisible`, TooLarge; if `may_be_at_fault`, PersistentServerError."""
+    async def send(self, slot: Slot, events: Mapping[int, Event], divisible: bool, may_be_at_fault: bool) -> None:
+        """The one point that every write passes. The history hears of it before it is sent, and of its end after.
+
+        Raises Refusal, Unavailable and HistoryError; if `divisible`, TooLarge; if `may_be_at_fault`,
+        PersistentServerError.
+        """
+        if self._recorder and (new := [each for each in events.values() if each.id not in self._recorder.open_events]):
+            await self.record(new)
         backoff, successes, failures = self._retries.backoff("storage"), self.successes, 0
-        while self._outcomes.pending(texts):
+        while self._outcomes.pending(events):
             await self._wait_for_turn(slot)
-            batch = {index: texts[index] for index in self._outcomes.still_open(list(texts))}
+            batch = {index: events[index] for index in self._outcomes.still_open(list(events))}
             if not batch:
                 return
             if divisible and len(batch) > self._pacer.most_records(slot):
@@ -53,6 +65,9 @@ class Sender:
             except TransientError as error:
                 if self.successes > successes:  # the platform is up, so this is no outage yet
                     backoff, successes = self._retries.backoff("storage"), self.successes
+                if self._recorder and _may_be_unindexed(error):  # at once, in case the run is killed before it succeeds
+                    self._recorder.suspect([event.id for event in batch.values()])
+                    await self.record()
                 late = self.late_writes.expect(slot) if error.may_still_run else None
                 pause = backoff.after(error)
                 if late:
@@ -67,6 +82,15 @@ class Sender:
                 self._pacer.ended(slot, time.monotonic())
                 self._room.set()
 
+    def has_tried(self, index: int) -> bool:
+        return index in self.unanswered or index in self._outcomes.unindexed
+
+    async def record(self, events: Iterable[Event] = ()) -> None:
+        """Raises HistoryError."""
+        if self._recorder:
+            await in_worker(self._recorder.journal.write, self._recorder.segment(events))
+            self._recorder.written()
+
     async def _wait_for_turn(self, slot: Slot) -> None:
         if (pause := slot.not_before - time.monotonic()) > 0:
             await asyncio.sleep(pause)
@@ -76,19 +100,24 @@ class Sender:
         if self._outage:
             raise self._outage
 
-    async def _write(self, slot: Slot, texts: Mapping[int, bytes]) -> None:
-        """The one point that every write passes, before and after it is sent."""
+    async def _write(self, slot: Slot, events: Mapping[int, Event]) -> None:
+        texts = {index: bytes(event.sent) for index, event in events.items()}
         if self._outcomes.dry_run:
             self._note_stored(dict.fromkeys(texts, _VERSION_IN_DRY_RUN))
             return
         ids = [self._outcomes.entries[index].id for index in texts]
         self._pacer.sent(slot, len(texts), time.monotonic())
+        were_unanswered = self.unanswered.intersection(texts)
+        self.unanswered.update(texts)
         try:
             versions = await in_worker(self._storage.attempt_write, ids, list(texts.values()))
         except TransientError as error:
             self._note_failure(slot, texts, error)
+            if not error.may_still_run:
+                self.unanswered -= texts.keys() - were_unanswered
             raise
         except Refusal as refusal:
+            self.unanswered -= texts.keys() - were_unanswered
             if any(sort == "parent" and self._outcomes.knows_parent(value) for sort, value in named_traits(refusal)):
                 raise TransientError(f"{refusal} Yet Storage has confirmed that version.", refusal.status) from None
             raise
@@ -107,18 +136,24 @@ class Sender:
             self._pacer.throttled(slot, now)
         else:
             self._pacer.ended(slot, now)
-            if error.status and error.status >= 500:
+            if _may_be_unindexed(error):
                 self._outcomes.may_be_unindexed(texts)
         self._room.set()
 
-    async def _settle(self, slot: Slot, late: Slot, texts: Mapping[int, bytes]) -> None:
+    async def _settle(self, slot: Slot, late: Slot, events: Mapping[int, Event]) -> None:
         # Storage may hold a record from a write that failed before indexing it, and then reads prove nothing.
-        telling = {index: text for index, text in texts.items() if index not in self._outcomes.unindexed}
-        if landed := await self.late_writes.landed(late, telling, whole=len(telling) == len(texts)):
+        telling = {index: bytes(events[index].sent) for index in events if index not in self._outcomes.unindexed}
+        if landed := await self.late_writes.landed(late, telling, whole=len(telling) == len(events)):
             self._note_stored(landed)
-        (self._pacer.answered if len(landed) == len(texts) else self._pacer.ended)(slot, time.monotonic())
+        (self._pacer.answered if len(landed) == len(events) else self._pacer.ended)(slot, time.monotonic())
         self._room.set()
 
     def _note_stored(self, versions: Mapping[int, int]) -> None:
         self._outcomes.written(versions)
+        self.unanswered.difference_update(versions)
         self.successes += 1
+
+
+def _may_be_unindexed(error: TransientError) -> bool:
+    """Storage tells Search last, so a write that it fails may be stored and yet never be found."""
+    return not error.may_still_run and (error.status or 0) >= 500

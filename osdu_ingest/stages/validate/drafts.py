@@ -33,7 +33,7 @@ class Draft:
     checkable: bool = True  # False where a finding already says all that can be said
     surrogate_key: str | None = None
     warnings: tuple[Finding, ...] = ()
-    stamps_passed_over: tuple[str, ...] = ()  # the options, such as --owner, in spite of which it kept its own values
+    stamp_marks: int = 0
 
     def rewrite(self, record: Record) -> None:
         self.record, self.text = record, encode(record)
@@ -44,7 +44,6 @@ class Drafter:
 
     def __init__(self, options: LoadOptions, partition: str) -> None:
         self.placeholders = Placeholders(partition, options.variables)
-        self.stamps_applied: set[str] = set()
         self._overwrite = options.overwrite
         self._partition = partition
         self._old_prefixes = tuple(f"{old}:" for old in options.from_partition)
@@ -86,10 +85,7 @@ class Drafter:
         if self._old_prefixes:
             record = self._moved(record)
         for stamp in self._stamps:
-            if changed := stamp.apply(record, self._overwrite):
-                self.stamps_applied.add(stamp.option)
-            elif changed is False:
-                draft.stamps_passed_over += (stamp.option,)
+            draft.stamp_marks |= stamp.apply(record, self._overwrite)
         if self._stamps or record is not draft.record:
             draft.rewrite(record)
         if _WGS84_KEY in text:

@@ -1,6 +1,6 @@
 """From files to drafts. A file that turns out to be faulty is taken back whole."""
 
-from bisect import bisect_left
+import hashlib
 from collections.abc import Iterable, Sequence
 from functools import partial
 
@@ -15,7 +15,7 @@ from osdu_ingest.settings import LoadOptions
 from osdu_ingest.stages.validate.drafts import Draft, Drafter
 from osdu_ingest.stages.validate.record_checker import RecordChecker
 from osdu_ingest.stages.validate.surrogates import resolve_surrogates
-from osdu_ingest.state.load import FileNote
+from osdu_ingest.state.load import FileNote, InputFile
 from osdu_ingest.state.meter import Meter, Step
 
 _STAND_IN_PARTITION = "partition"
@@ -46,16 +46,16 @@ class SourceFeeder:
                 self._state.files.append(note)
             self._bytes_done += source.size
             self._report_progress(0)
-        self._state.stamps_applied = sorted(self._drafter.stamps_applied)
 
     def _read_file(self, source: Source) -> FileNote | None:
         def rejected(code: Code, message: str) -> FileNote:
             return FileNote(source.name, Finding(code, "", message))
 
-        first, stamps_applied = len(self._checker.load.entries), set(self._drafter.stamps_applied)
+        first = len(self._checker.load.entries)
         try:
             with self._meter.step(Step.READ_INPUT):
                 reader = reader_for(source.name)(source.name, source.read(), self._judge_trigger)
+                read = InputFile(source.name, source.location, hashlib.sha256(reader.content).hexdigest(), first)
         except FileTooLarge:
             return rejected(Code.LIMIT_EXCEEDED, f"The file is larger than the limit of {MAX_FILE_BYTES:,} bytes.")
         except OSError as error:
@@ -63,12 +63,13 @@ class SourceFeeder:
         try:
             has_manifests = self._read_manifests(reader.manifests())
         except (ValueError, RecursionError) as error:
-            self._retract(first, stamps_applied)
+            self._checker.retract(first)
+            del self._state.stamp_marks[first:]
             if isinstance(error, RecursionError):
                 return rejected(Code.LIMIT_EXCEEDED, f"The file nests far deeper than the limit of {MAX_DEPTH} levels.")
             return FileNote(source.name, reader.explain(error))
         self._state.files += [FileNote(place.removesuffix("#"), finding) for place, finding in reader.refused]
-        self._state.files_read += has_manifests
+        self._state.inputs += [read] * has_manifests
         if has_manifests or reader.refused:
             return None
         if source.in_folder:
@@ -92,14 +93,7 @@ class SourceFeeder:
         self._checker.add(draft)
         if draft.warnings:
             self._checker.load.warn(index, draft.warnings)
-        for option in draft.stamps_passed_over:
-            self._state.stamps_passed_over.setdefault(option, []).append(index)
-
-    def _retract(self, first: int, stamps_applied: set[str]) -> None:
-        self._checker.retract(first)
-        self._drafter.stamps_applied = stamps_applied
-        for indexes in self._state.stamps_passed_over.values():
-            del indexes[bisect_left(indexes, first) :]
+        self._state.stamp_marks.append(draft.stamp_marks)
 
     def _report_progress(self, bytes_into_file: int) -> None:
         done = min(self._bytes_done + bytes_into_file, self._bytes_total)

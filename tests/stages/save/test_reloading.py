@@ -2,7 +2,7 @@
 
 import pytest
 
-from osdu_ingest.stages.save.comparer import Comparer
+from osdu_ingest.stages.save.planner import Planner
 from osdu_ingest.testing import well
 from tests.support.faults import load
 from tests.support.loading import counts
@@ -45,7 +45,7 @@ def test_a_change_to_or_from_null_in_meta_is_written(sandbox, old, new):
 def test_very_large_records_are_compared_one_at_a_time(sandbox, monkeypatch):
     records = [well(str(number), Name="x" * 13 * 2**20) for number in range(3)]
     sandbox.put(records)
-    compare, events = Comparer.compare_as_read, []
+    compare, events = Planner.first_look, []
 
     def watched(self, indexes):
         events.append("start")
@@ -53,6 +53,6 @@ def test_very_large_records_are_compared_one_at_a_time(sandbox, monkeypatch):
         events.append("end")
         return comparison
 
-    monkeypatch.setattr(Comparer, "compare_as_read", watched)
+    monkeypatch.setattr(Planner, "first_look", watched)
     assert counts(load(sandbox, records)) == {"unchanged": 3}
     assert events == ["start", "end"] * 3

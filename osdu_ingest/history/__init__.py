@@ -1,0 +1,1 @@
+"""What earlier loads wrote, kept for each platform and partition."""

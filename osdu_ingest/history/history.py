@@ -1,0 +1,113 @@
+"""Answers questions about earlier runs."""
+
+import hashlib
+import re
+import sqlite3
+import tempfile
+import threading
+from collections.abc import Iterator, Sequence
+from contextlib import ExitStack, contextmanager
+from pathlib import Path
+from typing import Any, NamedTuple, Self
+from urllib.parse import urlsplit
+
+import msgspec
+
+from osdu_ingest.common.json_text import encode
+from osdu_ingest.common.locations import locate
+from osdu_ingest.errors import HistoryError
+from osdu_ingest.history.index import open_index
+from osdu_ingest.history.journal import Action, Ending, Event, Journal
+from osdu_ingest.settings import PlatformSettings, from_environment
+
+_LATEST_EVENTS = """
+    SELECT id, ord, action, is_new, digest, ending, version FROM events AS event
+    WHERE id IN (SELECT value FROM json_each(?)) AND ending IS NOT 'refused'
+    AND ord >= coalesce((SELECT max(ord) FROM events WHERE id = event.id AND ending = 'done'), 0)
+    ORDER BY id, ord
+"""
+
+
+class EventNote(NamedTuple):
+    """An event without its content."""
+
+    id: str
+    order: int
+    action: Action
+    is_new: bool  # the platform did not hold the record before
+    digest: bytes | None  # of what the source said
+    ending: Ending | None  # None if the run was stopped before it knew
+    version: int | None
+
+
+class History:
+    """The history of one partition of one platform, as it was on first use. Any thread may ask."""
+
+    def __init__(self, root: Path, settings: PlatformSettings) -> None:
+        self.folder = root / _platform_name(settings) / settings.partition.lower().replace(".", "%2E")
+        self.journal = Journal(self.folder / "journal")
+        self._lock, self._resources = threading.RLock(), ExitStack()
+        self._index: sqlite3.Connection | None = None
+        self._unpacked: set[int] = set()
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        with self._lock:
+            self._resources.close()
+
+    def query(self, statement: str, *values: Any) -> list[Any]:
+        """Rows of the index. Raises HistoryError, as do all methods."""
+        with self._opened() as index:
+            return index.execute(statement, values).fetchall()
+
+    def latest_order(self) -> int:
+        return self.query("SELECT max(ord) FROM segments")[0][0] or 0
+
+    def latest(self, ids: Sequence[str]) -> dict[str, list[EventNote]]:
+        """For each id that it knows, the last event that is known to be done and any later ones, oldest first."""
+        found: dict[str, list[EventNote]] = {}
+        for row in self.query(_LATEST_EVENTS, encode(ids).decode()):
+            found.setdefault(row[0], []).append(EventNote._make(row))
+        return found
+
+    def event(self, note: EventNote) -> Event:
+        with self._opened() as index:
+            if note.order not in self._unpacked:
+                # Each segment is fetched once, in whatever order its records are asked for.
+                for (name,) in self.query("SELECT name FROM segments WHERE ord = ?", note.order):
+                    rows = ((note.order, event.id, encode(event)) for event in self.journal.read(name).events)
+                    index.executemany("INSERT OR REPLACE INTO contents VALUES (?, ?, ?)", rows)
+                self._unpacked.add(note.order)
+            ((text,),) = self.query("SELECT event FROM contents WHERE ord = ? AND id = ?", note.order, note.id)
+        return msgspec.json.decode(text, type=Event)
+
+    @contextmanager
+    def _opened(self) -> Iterator[sqlite3.Connection]:
+        try:
+            with self._lock:
+                if self._index is None:
+                    scratch = self._resources.enter_context(tempfile.TemporaryDirectory(prefix="osdu-ingest-"))
+                    self._index = open_index(self.journal, self.folder / "index.zip", Path(scratch) / "index")
+                    self._resources.callback(self._index.close)
+                    self._index.execute("CREATE TABLE contents (ord INTEGER, id TEXT, event BLOB, UNIQUE (ord, id))")
+                yield self._index
+        except (sqlite3.Error, OSError) as error:
+            raise HistoryError(f"The history cannot be indexed in {tempfile.gettempdir()}: {error}.") from None
+
+
+def history_root(given: str | Path | None = None) -> Path:
+    """The place that the user named, here or in OSDU_HISTORY, or else one in their own state folder."""
+    if location := given or from_environment("history"):
+        return locate(location)
+    from platformdirs import user_state_path
+
+    return user_state_path("osdu-ingest", appauthor=False) / "history"
+
+
+def _platform_name(settings: PlatformSettings) -> str:
+    address = urlsplit(settings.url_of("storage"))
+    port = "" if address.port in (None, 80, 443) else address.port
+    exact = hashlib.sha256(f"{address.hostname}:{port}{address.path}".encode()).hexdigest()[:12]
+    return f"{re.sub(r'[^a-z0-9.-]', '_', address.hostname or '')[:80]}-{exact}"

@@ -1,0 +1,47 @@
+"""Works out from the history what we last made of a record, also where a run ended before it knew."""
+
+from collections.abc import Mapping, Sequence
+
+from osdu_ingest.history.history import EventNote, History
+from osdu_ingest.history.journal import Event, record_in
+from osdu_ingest.platform.storage import Storage
+from osdu_ingest.records.merging import changed_fields, inheriting
+from osdu_ingest.records.references import Record
+
+_SAMPLED_FOR_A_TRACE = 3
+
+
+def last_landed(history: History, notes: Sequence[EventNote], stored: Record, version: int) -> EventNote | None:
+    """The latest event that the stored record has been through."""
+    for note in reversed(notes):
+        if note.ending == "done" or (note.action == "write" and has_landed(history.event(note), stored, version)):
+            return note
+    return None
+
+
+def has_landed(write: Event, stored: Record, version: int) -> bool:
+    """A record is written whole, so one change that shows proves all, whatever others have done since."""
+    before, sent = record_in(write.before), inheriting(record_in(write.sent) or {}, write.inherited)
+    if before is None:
+        return True
+    meant = changed_fields(before, sent)
+    return version != write.version_before and (not meant or not meant <= changed_fields(sent, stored))
+
+
+def deleted_by_others(storage: Storage, gone: Mapping[str, Sequence[EventNote]], all_are_gone: bool) -> set[str]:
+    """Of the records that we knew and Storage does not return, those that it still has a trace of."""
+    ids = [record_id for record_id, notes in gone.items() if notes[-1].action != "delete"]
+
+    def was_deleted(record_id: str) -> bool:
+        notes, versions = gone[record_id], storage.listed_versions(record_id)
+        if notes[0].ending == "done" and notes[0].action != "delete":
+            return versions is None or bool(versions)
+        # Our write may never have landed, and then the trace is an older one. A version is a time in microseconds.
+        sent_at = min(note.order for note in notes if note.ending != "done")
+        return max(versions or [0]) // 1000 >= sent_at // 1_000_000
+
+    # A platform that was wiped or rebuilt must not cost a call for each record.
+    step = max((len(ids) - 1) // (_SAMPLED_FOR_A_TRACE - 1), 1)
+    if all_are_gone and step > 1 and not any(map(was_deleted, ids[::step])):
+        return set()
+    return set(filter(was_deleted, ids))

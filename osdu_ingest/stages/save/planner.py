@@ -1,0 +1,179 @@
+"""Decides what each record needs, from three sides: what we last sent, the source now, and the platform now."""
+
+import threading
+from collections.abc import Container, Mapping, Sequence
+
+import msgspec
+from msgspec import Raw
+
+from osdu_ingest.common.json_text import decode, encode, excerpt
+from osdu_ingest.common.threads import Pool
+from osdu_ingest.history.history import EventNote
+from osdu_ingest.history.index import digest
+from osdu_ingest.history.journal import NOTHING, Event, record_in
+from osdu_ingest.platform.storage import Holdings, StoredRecord
+from osdu_ingest.records.changes import Changes, changes_between
+from osdu_ingest.records.equality import ABSENT, differences
+from osdu_ingest.records.findings import Code, Finding
+from osdu_ingest.records.merging import changed_fields, inheriting, merge_without_history, value_of, with_fields
+from osdu_ingest.records.references import Record
+from osdu_ingest.schemas.catalog import Catalog
+from osdu_ingest.stages.pipeline import Job
+from osdu_ingest.stages.save.baseline import deleted_by_others, last_landed
+from osdu_ingest.stages.save.comparer import Comparer, Pair
+from osdu_ingest.state.load import Load, Outcome
+from osdu_ingest.state.meter import Meter
+from osdu_ingest.state.work_folder import RecordTexts
+
+_HIDDEN = Finding(Code.NO_ACCESS, "/id", "A record with this id is stored, but you may not view it.", "view")
+_BLOCKED = Finding(Code.NO_ACCESS, "/id", "A firewall in front of Storage blocks every read of this id.", "firewall")
+_DELETED = Finding(Code.DELETED_ON_PLATFORM, "", "Somebody deleted this record after it was last loaded.")
+
+
+class Plan(msgspec.Struct, gc=False):
+    """What is to become of one record. While its outcome is `pending`, it needs the write that `event` describes."""
+
+    outcome: Outcome = Outcome.PENDING
+    event: Event | None = None  # for the history; for a record that needs no write, only if there is news
+    version: int | None = None  # of the stored record, if there is one
+    owners: tuple[str, ...] = ()
+    findings: list[Finding] = []
+    changes: Changes | None = None
+    confirms: int | None = None  # the order of an earlier run's event that turns out to have been done
+    unindexed: bool = False  # it is written for Search's sake, so a read cannot tell whether that has happened
+
+
+class _Conflict(Exception):
+    def __init__(self, findings: list[Finding]) -> None:
+        self.findings = findings
+
+
+class Planner:
+    """Runs on worker threads. It changes nothing, and hands back its plans."""
+
+    def __init__(self, load: Load, texts: RecordTexts, comparer: Comparer, job: Job) -> None:
+        assert job.platform
+        self._entries, self._marks, self._texts = load.entries, load.state.stamp_marks, texts
+        self._comparer, self._storage, self._history = comparer, job.platform.storage, job.history
+        self._stored_later, self._rewrite = job.stored_later, frozenset(load.state.rewrite)
+        options = load.options
+        self._on_drift, self._stamps = options.on_drift, [] if options.overwrite else options.stamps
+        self._catalog = Catalog(job.schemas or job.platform.schemas, Pool(1), Meter())
+        self._catalog_lock = threading.Lock()
+
+    def first_look(self, indexes: list[int]) -> dict[int, Plan]:
+        """A record without a plan is new. A child is left pending, as its text is not final until its parents are."""
+        entries, holdings = self._entries, self._comparer.read(indexes)
+        held = [index for index in indexes if entries[index].id in holdings.records]
+        final = self._texts.many([index for index in held if not entries[index].open_parents])
+        plans = self._plans(indexes, holdings, final)
+        return {index: _plan_for(holdings.records[entries[index].id]) for index in held if index not in plans} | plans
+
+    def last_look(self, texts: Mapping[int, bytes], held: Container[int]) -> dict[int, Plan]:
+        """Just before the write. What was stored is read again, since the first look may be many minutes old."""
+        again = {index: text for index, text in texts.items() if index in held}
+        plans = self._plans(list(again), self._comparer.read(again), again) if again else {}
+        new = [index for index in texts if index not in plans]
+        children = {index: decode(texts[index]) for index in new if self._history and b'"ancestry"' in texts[index]}
+        inherited = self._comparer.inheritance(children)
+        for index in new:
+            entry = self._entries[index]
+            plans[index] = Plan(
+                event=Event(id=entry.id, place=entry.source, source=Raw(texts[index]), inherited=inherited.get(index))
+            )
+        return plans
+
+    def _plans(self, indexes: list[int], holdings: Holdings, texts: Mapping[int, bytes]) -> dict[int, Plan]:
+        ids = {self._entries[index].id: index for index in indexes}
+        past = self._history.latest(list(ids)) if self._history else {}
+        plans = {
+            ids[each]: Plan(Outcome.REJECTED, findings=[_BLOCKED if each in holdings.blocked else _HIDDEN])
+            for each in holdings.hidden
+        }
+        gone = {each: notes for each, notes in past.items() if each not in holdings.records and ids[each] not in plans}
+        if gone and self._on_drift != "overwrite":
+            for each in deleted_by_others(self._storage, gone, all_are_gone=len(gone) == len(past)):
+                plans[ids[each]] = Plan(Outcome.REJECTED, findings=[_DELETED])
+        for index, pair in self._comparer.pairs(holdings, texts):
+            stored = holdings.records[self._entries[index].id]
+            try:
+                plans[index] = self._plan(index, texts[index], pair, stored, past.get(stored.id, ()))
+            except _Conflict as conflict:
+                plans[index] = _plan_for(stored, Outcome.REJECTED)
+                plans[index].findings = conflict.findings
+        return plans
+
+    def _plan(self, index: int, text: bytes, pair: Pair, stored: StoredRecord, past: Sequence[EventNote]) -> Plan:
+        if stored.id in self._stored_later:
+            return _plan_for(stored, Outcome.SUPERSEDED)
+        plan, is_damaged = _plan_for(stored), stored.data is None
+        last = last_landed(self._history, past, pair.stored, stored.version) if self._history and past else None
+        if last and last.ending is None:
+            plan.confirms = last.order
+        plan.unindexed = index in self._rewrite or bool(last and last.ending == "unindexed")
+        keeps_to_source = pair.is_same or is_damaged or self._on_drift == "overwrite"
+        merged = pair.source if keeps_to_source else self._merged(index, pair, stored, last)
+        as_kept = inheriting(merged, pair.inherited)
+        if plan.unindexed or not (pair.is_same or not any(differences(as_kept, pair.stored))):
+            if merged is not pair.source and any(differences(merged, pair.source)):
+                self._require_sound(merged)
+            else:
+                merged = pair.source
+            plan.changes = changes_between(pair.stored, as_kept)
+            plan.event = self._event(index, text, pair, stored)
+            plan.event.merged = NOTHING if merged is pair.source else Raw(encode(merged))
+            plan.event.before = NOTHING if is_damaged else Raw(encode(pair.stored))
+            return plan
+        plan.outcome = Outcome.UNCHANGED if pair.is_same else Outcome.SUPERSEDED
+        if self._history and not (last and last.digest == digest(text)):
+            plan.event = self._event(index, text, pair, stored)
+            plan.event.action = "adopt"
+        return plan
+
+    def _event(self, index: int, text: bytes, pair: Pair, stored: StoredRecord) -> Event:
+        place, inherited = self._entries[index].source, dict(pair.inherited) if pair.inherited else None
+        return Event(id=stored.id, place=place, source=Raw(text), inherited=inherited, version_before=stored.version)
+
+    def _merged(self, index: int, pair: Pair, stored: StoredRecord, last: EventNote | None) -> Record:
+        """The source with other people's changes. Raises _Conflict."""
+        event = self._history.event(last) if self._history and last and last.action != "delete" else None
+        if not event or (base := record_in(event.source)) is None:
+            stamped = [(stamp.block, stamp.key) for stamp in self._stamps if self._marks[index] & stamp.filled]
+            is_derived_and_edited = self._entries[index].surrogate_key is not None and stored.modified is not None
+            merged = merge_without_history(pair.source, pair.stored, stamped, is_derived_and_edited)
+            if self._on_drift == "reject" and (kept := changed_fields(merged, pair.source)):
+                raise _Conflict([_drift_finding(field, None, pair) for field in sorted(kept)])
+            return merged
+        theirs = changed_fields(inheriting(base, event.inherited), pair.stored)
+        theirs &= changed_fields(inheriting(pair.source, pair.inherited), pair.stored)
+        if disputed := theirs if self._on_drift == "reject" else theirs & changed_fields(base, pair.source):
+            raise _Conflict([_drift_finding(field, base, pair) for field in sorted(disputed)])
+        return with_fields(pair.source, theirs, pair.stored)
+
+    def _require_sound(self, merged: Record) -> None:
+        if not merged.get("data"):
+            raise _Conflict([Finding(Code.CHANGED_ON_PLATFORM, "/data", "With their changes, no data would be left.")])
+        with self._catalog_lock:
+            self._catalog.request(merged["kind"])
+            verdicts = list(self._catalog.verdicts(merged["kind"], [(0, merged)]))
+        if faults := [finding for verdict in verdicts for finding in verdict.findings]:
+            opening = "With the changes that others made on the platform, the record would break its schema."
+            raise _Conflict(
+                [
+                    Finding(Code.CHANGED_ON_PLATFORM, each.path, f"{opening} {each.message}", each.subject)
+                    for each in faults
+                ]
+            )
+
+
+def _plan_for(stored: StoredRecord, outcome: Outcome = Outcome.PENDING) -> Plan:
+    return Plan(outcome, version=stored.version, owners=tuple(sorted((stored.acl or {}).get("owners") or ())))
+
+
+def _drift_finding(field: str, base: Record | None, pair: Pair) -> Finding:
+    def shown(record: Record) -> str:
+        return "nothing" if (value := value_of(record, field)) is ABSENT else excerpt(value, 300)
+
+    before = f"The last load had {shown(base)}. " if base else ""
+    message = f"{before}The platform now has {shown(pair.stored)}, and the source has {shown(pair.source)}."
+    return Finding(Code.CHANGED_ON_PLATFORM, field, message, field)
