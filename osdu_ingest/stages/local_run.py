@@ -1,7 +1,7 @@
 """Runs all stages on this machine, and writes the files that the user asked for."""
 
 from collections.abc import Callable, Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
 from pathlib import Path
 
@@ -80,7 +80,7 @@ class LocalRun:
     def carry_out(self, mode: Mode | None, schema_folder: Location | None, outputs: Outputs) -> Report:
         schemas = self.platform.schemas if self.platform and not schema_folder else SchemaFolder(schema_folder or "")
         check_outputs([*outputs.reports, outputs.rejected, outputs.resolved], self._input_files(schema_folder))
-        load, interrupted = self._through_stages(schemas)
+        load, interrupted = self._through_stages(mode, schemas)
         faults: list[str] = []
         for write, location in (write_rejected, outputs.rejected), (write_resolved, outputs.resolved):
             if location and not interrupted:
@@ -98,7 +98,7 @@ class LocalRun:
             raise OutputError("\n".join(faults), report)
         return report
 
-    def _through_stages(self, schemas: SchemaSource) -> tuple[Load, bool]:
+    def _through_stages(self, mode: Mode | None, schemas: SchemaSource) -> tuple[Load, bool]:
         """The load after the last stage, or after the one that met an outage; and whether Ctrl-C stopped it."""
         if len(shares := shares_for_workers(self.sources)) > 1:
             load = validate_in_workers(self.work, shares, self.options, self.partition, schemas, self.meter)
@@ -113,7 +113,9 @@ class LocalRun:
                 if load.state.outage:
                     break
                 del load  # each stage reads its own copy, and two would double the memory
-                load = run_stage(stage, parts, job)
+                # To verify is to compare with the source alone, so the history only says which ids records have.
+                compares_alone = mode == "verify" and stage is Stage.SAVE
+                load = run_stage(stage, parts, replace(job, history=None) if compares_alone else job)
                 if not load.state.outage:
                     self._consult_search(load, stage, job)
         except KeyboardInterrupt:
