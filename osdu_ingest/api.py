@@ -103,6 +103,26 @@ def verify(
         return replace(run, search_seconds=search_seconds).carry_out("verify", schemas, Outputs(report_to))
 
 
+def undo(
+    run: str,
+    *,
+    settings: PlatformSettings | None = None,
+    history: HistoryChoice = None,
+    dry_run: bool = False,
+    report_to: Location | Sequence[Location] = (),
+    progress: ProgressListener | None = None,
+) -> Report:
+    """Soft-delete what a run created, and restore what it updated or pruned. A unique start of its id will do.
+
+    A record that has changed since, or that another still refers to, is left as it is and counts as `rejected`.
+    """
+    with (
+        _connected(settings, progress) as (platform, meter),
+        _started((), None, meter, platform, history=history) as local,
+    ):
+        return local.undo(run, dry_run, Outputs(report_to))
+
+
 def pull_schemas(
     *sources: Input, to: Location, settings: PlatformSettings | None = None, options: LoadOptions | None = None
 ) -> dict[str, Path | None]:

@@ -123,6 +123,16 @@ class LoadOptions(Settings):
         description="What to do with a record without an id that may be a correction of a stored one: "
         "reject it, update the stored one, or add a second one.",
     )
+    name: str | None = Field(
+        default=None,
+        pattern=r"^[\w.-]{1,100}$",
+        description="Declares the input to be the whole of the recurring load of this name, so that records which it "
+        "no longer has are listed as withdrawn.",
+    )
+    prune: bool = Field(default=False, description="Soft-deletes the withdrawn records of the named load.")
+    max_prune: float = Field(
+        default=10, ge=0, le=100, description="Prunes nothing if more than this percentage of its records would go."
+    )
     strict: bool = Field(default=False, description="Rejects every record that would get a warning.")
     dry_run: bool = Field(default=False, description="Predicts the outcomes and writes nothing.")
 

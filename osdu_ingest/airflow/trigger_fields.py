@@ -16,6 +16,7 @@ _SECTIONS = {
         "countries": "Countries",
         "overwrite": "Overwrite",
     },
+    "Recurring load": {"name": "Name", "prune": "Prune", "max_prune": "Most to prune, in percent"},
     "Reading and ending": {
         "variables": "Placeholders",
         "from_partition": "Move from partitions",
@@ -28,7 +29,7 @@ _SECTIONS = {
         "write_resolved": "Keep the resolved manifest",
     },
 }
-_TYPES: dict[Any, str] = {bool: "boolean", list: "array", dict: "object"}
+_TYPES: dict[Any, str] = {bool: "boolean", list: "array", dict: "object", float: "number"}
 
 
 def inline_input() -> dict[str, Param]:

@@ -28,9 +28,14 @@ def build_report(load: Load, mode: Mode | None = None) -> Report:
     report = Report(
         status=load.status(),
         counts=load.counts(),
-        mode=mode or ("dry-run" if state.dry_run else "load"),
+        mode=mode or ("dry-run" if state.dry_run else "undo" if state.undoes else "load"),
         partition=state.partition,
         run=state.run,
+        undoes=state.undoes,
+        withdrawn=state.withdrawn,
+        pruned=state.pruned,
+        kept=state.kept,
+        not_pruned=state.not_pruned,
         started=datetime.fromtimestamp(int(state.measures[0].started), UTC) if state.measures else None,
         outage=state.outage,
         access_denied=state.access_denied,
@@ -68,7 +73,7 @@ def build_report(load: Load, mode: Mode | None = None) -> Report:
                 more=changes.more,
             )
             for index, changes in sorted(state.changes.items())
-            if changes.shown and state.outcomes[index] in (Outcome.UPDATED, Outcome.DIFFERENT)
+            if changes.shown and state.outcomes[index] in (Outcome.UPDATED, Outcome.DIFFERENT, Outcome.RESTORED)
         ],
         overridden=[
             Overridden(id=entries[loser].id, source=entries[loser].source, winner=entries[winner].source)

@@ -17,7 +17,7 @@ from osdu_ingest.records.findings import Code, Finding
 from osdu_ingest.report.pieces import JsonPieces
 from osdu_ingest.state.load import Status
 
-Mode = Literal["load", "dry-run", "validate", "verify"]
+Mode = Literal["load", "dry-run", "validate", "verify", "undo"]
 Limiter = Literal[
     "input",
     "cpu",
@@ -195,6 +195,7 @@ class Report(_Part):
     mode: Mode = "load"
     partition: str | None = None
     run: str | None = Field(default=None, description="The id in the history of a run that kept one.")
+    undoes: str | None = Field(default=None, description="The id of the run that an undo takes back.")
     started: datetime | None = None
     outage: str | None = None
     access_denied: bool = Field(
@@ -215,6 +216,12 @@ class Report(_Part):
     overridden: list[Overridden] = Field(
         default=[], description="Duplicates whose differing content lost to another copy."
     )
+    withdrawn: list[str] = Field(
+        default=[], description="Records that the named load once had and now lacks, and that were not pruned."
+    )
+    pruned: list[str] = Field(default=[], description="Withdrawn records that this run deleted, or would delete.")
+    kept: dict[str, str] = Field(default={}, description="Why pruning left each of these withdrawn records.")
+    not_pruned: str | None = Field(default=None, description="Why nothing was pruned, although that was asked for.")
     timing: Timing
 
     @property

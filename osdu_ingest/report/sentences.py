@@ -22,6 +22,8 @@ _MEANINGS: dict[str, str] = {
     Outcome.MISSING: "not on the platform",
     Outcome.DIFFERENT: "stored with other content",
     Outcome.UNINDEXED: "absent or stale in Search",
+    Outcome.DELETED: "soft-deleted",
+    Outcome.RESTORED: "as it was before",
 }
 _FATES = {"load": "on the platform", "dry-run": "ready to load", "validate": "valid", "verify": "on the platform"}
 _PREDICTIONS: dict[str, str] = {Outcome.CREATED: "would be new", Outcome.UPDATED: "would change"}

@@ -20,6 +20,7 @@ from osdu_ingest.schemas.source import SchemaSource
 from osdu_ingest.settings import LoadOptions
 from osdu_ingest.stages.indexing import mark_unindexed, plan_rewrites
 from osdu_ingest.stages.pipeline import Job, run_stage
+from osdu_ingest.stages.undo.stage import undo_run
 from osdu_ingest.stages.validate.stage import validate_records
 from osdu_ingest.stages.validate.workers import shares_for_workers, validate_in_workers
 from osdu_ingest.state.load import Load, Outcome
@@ -97,6 +98,9 @@ class LocalRun:
         if faults:
             raise OutputError("\n".join(faults), report)
         return report
+
+    def undo(self, run_id: str, dry_run: bool, outputs: Outputs) -> Report:
+        return build_report(undo_run(run_id, Job(self.work, self.platform, self.meter, history=self.history), dry_run))
 
     def _through_stages(self, mode: Mode | None, schemas: SchemaSource) -> tuple[Load, bool]:
         """The load after the last stage, or after the one that met an outage; and whether Ctrl-C stopped it."""

@@ -34,6 +34,8 @@ class Outcome(StrEnum):
     MISSING = "missing"
     DIFFERENT = "different"
     UNINDEXED = "unindexed"
+    DELETED = "deleted"
+    RESTORED = "restored"
 
 
 STORED = frozenset({Outcome.CREATED, Outcome.UPDATED, Outcome.UNCHANGED})
@@ -93,6 +95,11 @@ class State(msgspec.Struct):
     files: list[FileNote] = []
     inputs: list[InputFile] = []
     run: str | None = None  # its id in the history
+    undoes: str | None = None  # the id of the run that this one takes back
+    withdrawn: list[str] = []  # records of the named load that it lacks, and that are still on the platform
+    pruned: list[str] = []
+    kept: dict[str, str] = {}  # why pruning left each of these withdrawn records
+    not_pruned: str | None = None  # why pruning did not take place at all
     partition: str | None = None
     options: dict[str, Any] = {}  # the fields of LoadOptions, as validation was given them
     outage: str | None = None
@@ -130,7 +137,8 @@ class Load:
             return "no-input"
         if not _DIFFERENCES.isdisjoint(state.outcomes):
             return "differences"
-        return "rejections" if state.findings or any(note.finding for note in state.files) else "complete"
+        has_faults = state.findings or state.not_pruned or any(note.finding for note in state.files)
+        return "rejections" if has_faults else "complete"
 
     def having(self, *outcomes: Outcome) -> Iterator[int]:
         return (index for index, outcome in enumerate(self.state.outcomes) if outcome in outcomes)
