@@ -1,5 +1,6 @@
 """`make bench`."""
 
+import os
 import tempfile
 from pathlib import Path
 
@@ -9,7 +10,20 @@ from benchmarks.platforms import PLATFORMS
 from benchmarks.suite import Suite, print_table
 from harness.public_data import unpack_osdu_data
 
-SECTIONS = ("targets", "shapes", "validation", "baseline", "platforms", "cores", "scale", "growth", "library", "dag")
+SECTIONS = (
+    "targets",
+    "shapes",
+    "validation",
+    "baseline",
+    "platforms",
+    "cores",
+    "scale",
+    "growth",
+    "undo",
+    "weeks",
+    "library",
+    "dag",
+)
 
 
 @click.command()
@@ -28,6 +42,7 @@ def main(sections: tuple[str, ...], data: Path, seed: int, chart: Path | None, o
         raise click.UsageError(f"No platform's name contains {only!r}. The names are:\n{names}")
     with tempfile.TemporaryDirectory(prefix="osdu-ingest-bench-") as folder:
         scratch = Path(folder)
+        os.environ["OSDU_HISTORY"] = str(scratch / "history")  # on, as by default, but not in the user's own
         suite = Suite(scratch, unpack_osdu_data(data, scratch / "data"), seed, chart, platforms)
         for section in sections or (["platforms"] if only else SECTIONS):
             getattr(suite, section)()

@@ -87,6 +87,9 @@ class Cli:
         command = [COMMAND, "run", workload.folder, *VARIABLE_OPTIONS, "--report", self._report, *options]
         return measure(command, platform.environment(), self._report)
 
+    def undo(self, run: str, platform: StandIn) -> Result:
+        return measure([COMMAND, "undo", run, "--report", self._report], platform.environment(), self._report)
+
     def validate(self, workload: Workload, schemas: Path) -> Result:
         command = [COMMAND, "validate", workload.folder, *VARIABLE_OPTIONS, "--schemas", schemas]
         return measure([*command, "--report", self._report], report=self._report)

@@ -1,5 +1,6 @@
 """The benchmark's sections. Each prints a table, and notes its goals as met or missed."""
 
+import os
 import statistics
 from collections.abc import Callable, Iterable, Sequence
 from functools import cache, partial
@@ -12,6 +13,7 @@ from benchmarks.growth import GrowthInputs
 from benchmarks.platforms import LATENCY, USUAL, Platform
 from benchmarks.routes import Cli, Dag, Library, Result, dag_route, measure, pinned_to
 from benchmarks.stand_in import stand_in
+from benchmarks.weeks import Weeks, bytes_in
 from benchmarks.workloads import MAIN_RECORDS, Generator, Workload
 from harness.paths import COMMAND, SAMPLE_SCHEMAS
 from osdu_ingest.schemas.folder import SchemaFolder
@@ -26,7 +28,7 @@ _CALLS = ("schema", "search", "storage.read", "storage.write")
 
 class Suite:
     def __init__(self, scratch: Path, data: Path, seed: int, chart: Path | None, platforms: Sequence[Platform]) -> None:
-        self._platforms = platforms
+        self._platforms, self._seed = platforms, seed
         self._scratch, self._schemas, self._chart = scratch, data / "osdu-schemas", chart
         self._generator = generator = Generator(scratch, data, seed)
         self._cli, self._growth = Cli(scratch), GrowthInputs(scratch, seed)
@@ -69,6 +71,41 @@ class Suite:
 
         for name in list(self._shapes)[1:]:
             self._goal(f"{name}, CPU per byte", cpu_per_byte(name) / cpu_per_byte(MAIN), 3, "x the main workload's")
+
+    def undo(self) -> None:
+        changed = self._generator.again(1)
+        with stand_in(self._schemas) as platform:
+            platform.hold(changed.outside)
+            runs = [self._cli.run(each, platform).report.run for each in (Workload(changed.loaded_before), changed)]
+            platform.start_measuring(latency=LATENCY)
+            for run, name, outcome in (runs[1], "updated", "restored"), (runs[0], "created", "deleted"):
+                result = self._cli.undo(run, platform)
+                assert result.report.counts[outcome] == MAIN_RECORDS
+                name = f"Undoing {MAIN_RECORDS:,} {name} records ({result.seconds:.1f} s, {result.megabytes:.0f} MB)"
+                self._goal(name, result.seconds / USUAL.floor_seconds(MAIN_RECORDS), 1.3, "x floor")
+
+    def weeks(self) -> None:
+        workload, history = self._generator.log_curve_types(100_000, outside=1998), Path(os.environ["OSDU_HISTORY"])
+        weeks = Weeks(workload, self._seed)
+        with stand_in(self._schemas) as platform:
+            platform.hold(workload.outside)
+            empty = bytes_in(history)
+            self._cli.run(workload, platform)
+            seconds, sizes = {}, {1: bytes_in(history) - empty}
+            for week in 2, 100:
+                platform.start_measuring(latency=0)
+                weeks.skip_to(week - 1, platform)
+                weeks.write_next()
+                platform.start_measuring(latency=LATENCY)
+                result = self._cli.run(workload, platform)
+                assert result.report.counts["updated"] == 1000
+                seconds[week], sizes[week] = result.seconds, bytes_in(history) - empty
+        name = f"The 100th weekly run of 100,000 records with 1% changed ({seconds[100]:.1f} s)"
+        self._goal(name, seconds[100] / seconds[2], 1.2, "x the 2nd")
+        # By then twice as many records have been written, and an update is kept with the content before it.
+        self._goal(
+            f"The history after it ({sizes[100] / 1e6:.0f} MB)", sizes[100] / sizes[2], 3, "x that after the 2nd"
+        )
 
     def library(self) -> None:
         route = Library(self._scratch)

@@ -13,8 +13,9 @@ RELEASED = Path(__file__).with_name("released")
 
 def test_a_released_report_opens_whole():
     stored = json.loads((RELEASED / "report.json").read_bytes())
-    added = {"warnings": [], "notes": [], "access_denied": False}
-    assert json.loads(Report.read(RELEASED / "report.json").to_json()) == stored | added
+    written = json.loads(Report.read(RELEASED / "report.json").to_json())
+    assert {key: written[key] for key in stored} == stored
+    assert not any(written[key] for key in written.keys() - stored.keys())
 
 
 @pytest.mark.parametrize(("form", "name"), [("text", "report.txt"), ("csv", "report.csv")])

@@ -33,3 +33,9 @@ def child_of(parent, key, version=""):
 
 def ids_of(records):
     return [each["id"] for each in records]
+
+
+def edit(sandbox, record_id, **data):
+    """Change some of a stored record's data, as a colleague would."""
+    stored = sandbox.records()[record_id]
+    sandbox.put([stored | {"data": stored["data"] | data}])

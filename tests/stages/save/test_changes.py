@@ -73,7 +73,7 @@ def test_another_spelling_is_no_change(sandbox, stored, loaded):
 
 def test_a_deleted_record_is_written_again_although_search_still_finds_it(sandbox):
     record = well("w")
-    load(sandbox, record)
+    sandbox.put([record])
     sandbox.index_lag = 3600
     sandbox.delete(record["id"])
     assert counts(load(sandbox, record)) == {"created": 1}
