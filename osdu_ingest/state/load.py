@@ -91,6 +91,7 @@ class State(msgspec.Struct):
     overridden: dict[int, int] = {}  # a copy that lost under the winner rule -> the copy that won
     changes: dict[int, Changes] = {}  # what each update changes
     rewrite: list[int] = []  # to be written even when unchanged, so that Search indexes them again
+    renames: dict[str, str] = {}  # the derived id of a correction -> the earlier id that it keeps
     parent_versions: dict[str, int] = {}
     files: list[FileNote] = []
     inputs: list[InputFile] = []
