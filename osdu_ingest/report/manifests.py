@@ -10,7 +10,9 @@ import msgspec
 
 from osdu_ingest.common.json_text import decode, encode
 from osdu_ingest.common.locations import write_atomically
-from osdu_ingest.records.references import with_parent_versions
+from osdu_ingest.records.findings import Code
+from osdu_ingest.records.ids import reference_to
+from osdu_ingest.records.references import Record, replace_strings, with_parent_versions
 from osdu_ingest.records.sections import manifest_holding, manifest_of
 from osdu_ingest.report.pieces import JsonPieces
 from osdu_ingest.state.load import Load, Outcome
@@ -27,21 +29,55 @@ def write_resolved(work: WorkFolder, load: Load, path: Path) -> None:
     _write(work, load, load.having(*set(Outcome) - {Outcome.DUPLICATE}), path)
 
 
+def ids_handed_out(load: Load, only_rejected: bool) -> list[int]:
+    """The records whose derived ids `write_resolved` gives out, or else `write_rejected`."""
+    entries, in_doubt = load.entries, _in_doubt(load)
+    indexes = load.having(Outcome.REJECTED) if only_rejected else range(len(entries))
+    derived = (index for index in indexes if entries[index].surrogate_key is not None and entries[index].id)
+    return [index for index in derived if entries[index].id not in in_doubt]
+
+
+def _in_doubt(load: Load) -> set[str]:
+    """Possible duplicates are written without their ids, or loading the file would store them unasked."""
+    return {
+        load.entries[index].id
+        for index, findings in load.state.findings.items()
+        if any(finding.code is Code.POSSIBLE_DUPLICATE for finding in findings)
+    }
+
+
+def _with_keys(record: Record, keys: dict[str, str]) -> Record:
+    """A copy with surrogate keys back in place of these references, and of its id if that is among them."""
+    own_key = keys.get(reference_to(str(record.get("id"))))
+    restored: Record = replace_strings(record, lambda value: keys.get(value) or value)
+    if own_key:
+        restored["id"] = own_key
+    elif own_key is not None:
+        del restored["id"]
+    return restored
+
+
 def _write(work: WorkFolder, load: Load, indexes: Iterable[int], path: Path) -> None:
     # One manifest for each that came in, as that is the scope of any surrogate key that is left.
     groups: dict[str, array[int]] = defaultdict(lambda: array("q"))
     versions = {} if load.state.dry_run else dict(load.state.parent_versions)
-    manifest_at = cache(manifest_of)
+    manifest_at, in_doubt = cache(manifest_of), _in_doubt(load)
+    keys: dict[str, dict[str, str]] = defaultdict(dict)  # by manifest and reference
     for index in indexes:
         entry = load.entries[index]
         versions.pop(entry.id, None)  # a parent that is written too gets its version when both are loaded
         if entry.size:  # a record past the size limit was never kept
             groups[manifest_at(entry.section)].append(index)
+        if entry.id in in_doubt and entry.surrogate_key is not None:
+            keys[manifest_at(entry.section)][reference_to(entry.id)] = entry.surrogate_key
     with RecordTexts(work, load) as texts, write_atomically(path) as file:
 
         def text_of(record: _Included) -> msgspec.Raw:
             text = texts.one(record.index)
-            if load.entries[record.index].open_parents:
+            entry = load.entries[record.index]
+            if (own_keys := keys.get(manifest_at(entry.section))) and text.startswith(b"{"):
+                text = encode(_with_keys(decode(text), own_keys))
+            if entry.open_parents:
                 text = encode(with_parent_versions(decode(text), versions.get))
             return msgspec.Raw(text)
 

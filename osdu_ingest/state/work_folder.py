@@ -22,6 +22,7 @@ from osdu_ingest.records.finding_pool import FindingPool
 from osdu_ingest.records.findings import LONGEST_TEXT, shortened
 from osdu_ingest.state.entry_columns import EntryColumns
 from osdu_ingest.state.load import Entry, Load, State
+from osdu_ingest.state.renames import rename_entries, renamed_text
 from osdu_ingest.state.stages import Stage
 
 Shared = TypeVar("Shared")
@@ -45,6 +46,7 @@ class WorkFolder:
             for number, part in enumerate(parts):
                 for entries in self._read_entries(part, number, known):
                     load.entries += entries
+            rename_entries(load.entries, load.state.renames)
         return load
 
     def read_state(self, parts: Sequence[str], after: Stage) -> State:
@@ -145,7 +147,7 @@ class PartWriter(Spool):
 
 
 class RecordTexts:
-    """Reads records' text back by index, from any thread."""
+    """Reads records' text back by index, from any thread, with the ids that corrections keep."""
 
     def __init__(self, work: WorkFolder, load: Load) -> None:
         self._work, self._load = work, load
@@ -189,7 +191,8 @@ class RecordTexts:
             if part not in self._files:
                 self._files[part] = self._work.open(f"{self._load.parts[part]}.records.jsonl")
             self._files[part].seek(offset)
-            return self._files[part].read(size)
+            text = self._files[part].read(size)
+        return renamed_text(text, self._load.state.renames)
 
 
 def _state_name(parts: Sequence[str], stage: Stage) -> str:
