@@ -6,18 +6,19 @@ from functools import partial
 from pathlib import Path
 
 from osdu_ingest.common.locations import locate
-from osdu_ingest.errors import IngestError
+from osdu_ingest.errors import HistoryError, IngestError
 from osdu_ingest.history.history import History
 from osdu_ingest.inputs.sources import Source
 from osdu_ingest.platform.services import Platform
 from osdu_ingest.report.build import build_report
 from osdu_ingest.report.files import write_report
-from osdu_ingest.report.manifests import write_rejected, write_resolved
+from osdu_ingest.report.manifests import ids_handed_out, write_rejected, write_resolved
 from osdu_ingest.report.model import Mode, Report
 from osdu_ingest.report.outputs import check_outputs, is_report
 from osdu_ingest.schemas.folder import SchemaFolder
 from osdu_ingest.schemas.source import SchemaSource
 from osdu_ingest.settings import LoadOptions
+from osdu_ingest.stages.check.kept_ids import note_handed_out
 from osdu_ingest.stages.indexing import mark_unindexed, plan_rewrites
 from osdu_ingest.stages.pipeline import Job, run_stage
 from osdu_ingest.stages.undo.stage import undo_run
@@ -82,10 +83,7 @@ class LocalRun:
         schemas = self.platform.schemas if self.platform and not schema_folder else SchemaFolder(schema_folder or "")
         check_outputs([*outputs.reports, outputs.rejected, outputs.resolved], self._input_files(schema_folder))
         load, interrupted = self._through_stages(mode, schemas)
-        faults: list[str] = []
-        for write, location in (write_rejected, outputs.rejected), (write_resolved, outputs.resolved):
-            if location and not interrupted:
-                faults += _attempt(partial(write, self.work, load), location)
+        faults = [] if interrupted else self._write_manifests(load, outputs)
         if mode != "validate" or not (load.state.outage or interrupted):
             for old, new in _RENAMED_OUTCOMES.get(mode, {}).items():
                 load.rename(old, new)
@@ -101,6 +99,18 @@ class LocalRun:
 
     def undo(self, run_id: str, dry_run: bool, outputs: Outputs) -> Report:
         return build_report(undo_run(run_id, Job(self.work, self.platform, self.meter, history=self.history), dry_run))
+
+    def _write_manifests(self, load: Load, outputs: Outputs) -> list[str]:
+        """What went wrong."""
+        writers = (write_rejected, outputs.rejected), (write_resolved, outputs.resolved)
+        if not (wanted := [(write, location) for write, location in writers if location]):
+            return []
+        job = Job(self.work, self.platform, self.meter, history=self.history)
+        try:
+            note_handed_out(load, ids_handed_out(load, only_rejected=not outputs.resolved), job)
+        except HistoryError as error:
+            return [f"{location} was not written. {error}" for _, location in wanted]
+        return [fault for write, location in wanted for fault in _attempt(partial(write, self.work, load), location)]
 
     def _through_stages(self, mode: Mode | None, schemas: SchemaSource) -> tuple[Load, bool]:
         """The load after the last stage, or after the one that met an outage; and whether Ctrl-C stopped it."""
