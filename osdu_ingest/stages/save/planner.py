@@ -56,6 +56,7 @@ class Planner:
         self._entries, self._marks, self._texts = load.entries, load.state.stamp_marks, texts
         self._comparer, self._storage, self._history = comparer, job.platform.storage, job.history
         self._stored_later, self._rewrite = job.stored_later, frozenset(load.state.rewrite)
+        self._kept_ids = frozenset(load.state.renames.values())  # these no longer follow from their content
         options = load.options
         self._on_drift, self._stamps = options.on_drift, [] if options.overwrite else options.stamps
         self._catalog = Catalog(job.schemas or job.platform.schemas, Pool(1), Meter())
@@ -139,7 +140,8 @@ class Planner:
         event = self._history.event(last) if self._history and last and last.action != "delete" else None
         if not event or (base := record_in(event.source)) is None:
             stamped = [(stamp.block, stamp.key) for stamp in self._stamps if self._marks[index] & stamp.filled]
-            is_derived_and_edited = self._entries[index].surrogate_key is not None and stored.modified is not None
+            is_derived = self._entries[index].surrogate_key is not None and stored.id not in self._kept_ids
+            is_derived_and_edited = is_derived and stored.modified is not None
             merged = merge_without_history(pair.source, pair.stored, stamped, is_derived_and_edited)
             if self._on_drift == "reject" and (kept := changed_fields(merged, pair.source)):
                 raise _Conflict([_drift_finding(field, None, pair) for field in sorted(kept)])
