@@ -1,7 +1,7 @@
 """The report as CSV: a row for each finding, one for each record that has none, and one for each warning."""
 
 import csv
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from functools import lru_cache
 
 from osdu_ingest.common.phrases import printable
@@ -20,11 +20,16 @@ class _Echo:
 
 
 def csv_lines(report: Report) -> Iterator[str]:
+    return table_lines(_HEADER, _rows(report))
+
+
+def table_lines(header: Iterable[str], rows: Iterable[Iterable[str | None]]) -> Iterator[str]:
+    """CSV in which no spreadsheet takes a cell for a formula."""
     yield "\ufeff"  # the byte order mark makes Excel read UTF-8
     writer = csv.writer(_Echo())
-    yield writer.writerow(_HEADER)
+    yield writer.writerow(header)
     as_text = lru_cache(1024)(_as_text)  # most cells repeat those above them
-    for row in _rows(report):
+    for row in rows:
         yield writer.writerow([as_text(cell) if cell else "" for cell in row])
 
 
