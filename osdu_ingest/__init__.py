@@ -4,7 +4,7 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
-    from osdu_ingest.api import ingest, pull_schemas, undo, validate, verify
+    from osdu_ingest.api import ingest, pull_schemas, read_history, undo, validate, verify
     from osdu_ingest.errors import IngestError, PlatformError, UsageError
     from osdu_ingest.report.model import Report
     from osdu_ingest.settings import AuthSettings, LoadOptions, PlatformSettings
@@ -21,6 +21,7 @@ __all__ = [
     "UsageError",
     "ingest",
     "pull_schemas",
+    "read_history",
     "undo",
     "validate",
     "verify",

@@ -11,6 +11,7 @@ from typing import TypeVar
 
 from osdu_ingest.common.threads import Pool
 from osdu_ingest.errors import PlatformError, UsageError
+from osdu_ingest.history.account import Account, account_of
 from osdu_ingest.history.history import History, history_root
 from osdu_ingest.inputs.remote import url_source
 from osdu_ingest.inputs.sources import Input, find_sources
@@ -19,7 +20,7 @@ from osdu_ingest.records.ids import KIND, PARTITION
 from osdu_ingest.report.model import Report
 from osdu_ingest.schemas.folder import store_schema
 from osdu_ingest.schemas.source import MAX_CONCURRENT_FETCHES
-from osdu_ingest.settings import LoadOptions, PlatformSettings
+from osdu_ingest.settings import AuthSettings, LoadOptions, PlatformSettings
 from osdu_ingest.stages.local_run import LocalRun, Location, Outputs
 from osdu_ingest.state.meter import Meter, ProgressListener
 from osdu_ingest.state.work_folder import WorkFolder
@@ -138,6 +139,25 @@ def pull_schemas(
         with Pool(MAX_CONCURRENT_FETCHES) as pool:
             fetched = zip(kinds, pool.map(platform.schemas.fetch, kinds), strict=True)
             return {kind: None if schema is None else store_schema(Path(to), kind, schema) for kind, schema in fetched}
+
+
+def read_history(
+    subject: str | None = None,
+    *,
+    url: str | None = None,
+    partition: str | None = None,
+    settings: PlatformSettings | None = None,
+    history: Location | None = None,
+) -> Account:
+    """All runs; for a run's id, its writes; for a record's id, its story. It needs no token and makes no call.
+
+    The platform is that of `settings`, or else of `url` and `partition`, which default to the environment's.
+    """
+    if settings and (url or partition):
+        raise UsageError("Give either settings, or url and partition.")
+    unsigned = partial(PlatformSettings.from_environment, url=url, partition=partition, auth=AuthSettings.of(token="-"))
+    with History(history_root(history), _checked(settings, PlatformSettings, unsigned)) as past:
+        return account_of(past, subject)
 
 
 def _without_writing(options: LoadOptions | None) -> LoadOptions:

@@ -9,6 +9,7 @@ from contextlib import suppress
 import click
 
 from osdu_ingest.cli.demo import demo
+from osdu_ingest.cli.history import history
 from osdu_ingest.cli.load import run, schemas, validate, verify
 from osdu_ingest.cli.report import report
 from osdu_ingest.cli.sandbox import sandbox
@@ -21,7 +22,7 @@ _INTERRUPTED = 130
 
 
 @click.group(
-    commands=[demo, run, validate, verify, report, schemas, sandbox],
+    commands=[demo, run, validate, verify, history, report, schemas, sandbox],
     context_settings={"help_option_names": ["-h", "--help"]},
 )
 @click.version_option(package_name="osdu-ingest")

@@ -45,12 +45,13 @@ def once(*names: str, **attributes: Any) -> Decorator:
 
 
 sources = click.argument("sources", metavar="SOURCE...", nargs=-1, required=True)
+url = click.option(
+    "--url", envvar="OSDU_URL", show_envvar=True, help="The platform's host, such as https://osdu.example.com."
+)
 partition = click.option("--partition", envvar="OSDU_PARTITION", show_envvar=True, help="The data partition.")
 
 platform = _all(
-    click.option(
-        "--url", envvar="OSDU_URL", show_envvar=True, help="The platform's host, such as https://osdu.example.com."
-    ),
+    url,
     partition,
     click.option("--concurrency", type=int, metavar="N", help="Never have more writes in flight. Default: 64."),
     click.option("--batch-size", type=int, metavar="N", help="Never put more records in one write. Default: 500."),
