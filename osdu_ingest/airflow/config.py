@@ -10,10 +10,12 @@ from pydantic import Field
 
 from osdu_ingest.airflow.provider import OPTIONS, SECTION
 from osdu_ingest.common.locations import locate
+from osdu_ingest.errors import UsageError
 from osdu_ingest.settings import Settings
 from osdu_ingest.state.run_folders import RunFolders
 
 _AZURE_SCHEMES = ("abfs", "abfss", "az", "wasb", "wasbs")
+_OFF = ("off", "false", "no", "none", "0")
 
 
 class Config(Settings):
@@ -21,6 +23,7 @@ class Config(Settings):
 
     work_folder: str
     keep_work_days: float = Field(gt=0)
+    history: str
     landing_root: str
     allow_rejections: bool
     xcom_ids: int = Field(ge=0)
@@ -33,6 +36,16 @@ class Config(Settings):
     def folders(self) -> RunFolders:
         home = Path(os.environ.get("AIRFLOW_HOME", "~/airflow")).expanduser()
         return RunFolders(open_location(self.work_folder) if self.work_folder else home / "osdu-ingest")
+
+    @property
+    def history_root(self) -> Path | None:
+        if self.history.lower() in _OFF:
+            return None
+        if not self.history:
+            return self.folders.history
+        if "://" not in self.history and not os.path.isabs(self.history):  # each worker would have its own
+            raise UsageError(f"The setting [osdu] history must be an absolute path, a URL or off, not {self.history}.")
+        return open_location(self.history)
 
 
 def open_location(location: str) -> Path:

@@ -9,10 +9,15 @@ OPTIONS = {
     "work_folder": (
         "string",
         "",
-        "Where runs keep their work files, reports and ledgers: a path, or a URL such as s3://conn_id@bucket/osdu. "
+        "Where runs keep their work files, reports and history: a path, or a URL such as s3://conn_id@bucket/osdu. "
         "All workers and the API server must see the same one. Default: osdu-ingest in the Airflow home.",
     ),
     "keep_work_days": ("float", "3", "For how long a run's tasks can be cleared one by one. Reports do not expire."),
+    "history": (
+        "string",
+        "",
+        "Where the history of all writes is kept: a path, a URL, or off. Default: history in the work folder.",
+    ),
     "landing_root": ("string", "", "The path or URL under which Osdu_ingest_landing finds its dated folders."),
     "allow_rejections": ("boolean", "False", "Lets every run succeed although records were rejected."),
     "xcom_ids": ("integer", "10000", "The most ids in an XCom list. Lists of skipped records hold a tenth of that."),

@@ -1,16 +1,22 @@
 """A DAG run as one of its tasks sees it."""
 
-from collections.abc import Collection
+import hashlib
+from collections.abc import Collection, Sequence
+from datetime import UTC
 from functools import cached_property
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from osdu_ingest.airflow.config import Config
-from osdu_ingest.airflow.versions import TaskState, task_states
+from osdu_ingest.airflow.versions import TaskState, task_states, triggered_at, triggering_user
 from osdu_ingest.airflow.xcom import Lists, pull_share_count
 from osdu_ingest.inputs.trigger import Caller, Order, Trigger
+from osdu_ingest.state.load import Load
 from osdu_ingest.state.run_folders import REPORT
 from osdu_ingest.state.work_folder import WorkFolder
+
+if TYPE_CHECKING:
+    from osdu_ingest.history.recorder import RunIdentity
 
 
 class Run:
@@ -51,6 +57,16 @@ class Run:
     def reports(self) -> Path:
         return self.config.folders.reports(self.ti.dag_id, self.ti.run_id)
 
+    def identity(self, given: Sequence[str]) -> "RunIdentity":
+        from osdu_ingest.history.recorder import RunIdentity
+
+        digest = hashlib.sha256(ascii([self.ti.dag_id, self.ti.run_id, *given]).encode()).hexdigest()
+        return RunIdentity(
+            id=f"{triggered_at(self.context).astimezone(UTC):%Y%m%d-%H%M%S}-{digest[:10]}",
+            user=self.trigger.user or triggering_user(self.context) or "airflow",
+            origin=f"DAG {self.ti.dag_id}, run {self.ti.run_id}",
+        )
+
     def states(self, task_ids: Collection[str], validate_task_id: str) -> list[TaskState]:
         """Less the mapped tasks of an earlier, wider plan, which Airflow 2 may even start, to no avail."""
         states = task_states(self.context, task_ids)
@@ -61,6 +77,10 @@ class Run:
     def push(self, **values: Any) -> None:
         for key, value in values.items():
             self.ti.xcom_push(key=key, value=value)
+
+    def push_history_run(self, load: Load) -> None:
+        if load.state.run:
+            self.push(run=load.state.run)
 
     def push_omitted(self, lists: Lists) -> None:
         if lists.omitted:

@@ -37,6 +37,11 @@ def triggered_at(context: Any) -> datetime:
     return moment
 
 
+def triggering_user(context: Any) -> str | None:
+    """Airflow 2 does not keep who started a run."""
+    return getattr(context["dag_run"], "triggering_user_name", None)
+
+
 def for_latest_info(value: Any) -> Any:
     """Workflow's `latestInfo` drops what Airflow's API does not give as text. Only Airflow 2's API converts it."""
     return json.dumps(value, ensure_ascii=False) if AIRFLOW_V_3_0_PLUS else value

@@ -10,6 +10,7 @@ from osdu_ingest.records.findings import Finding
 from osdu_ingest.state.load import STORED, Load, State
 
 if TYPE_CHECKING:
+    from osdu_ingest.landing.periods import PeriodName
     from osdu_ingest.landing.shares import Share
 
 Item = TypeVar("Item")
@@ -43,6 +44,11 @@ def pull_share_count(ti: Any, validate_task_id: str) -> int | None:
 def pull_partition(ti: Any, validate_task_id: str) -> str | None:
     partition: str | None = _by_share(ti, validate_task_id).get(0, {}).get("partition")
     return partition
+
+
+def pull_period(ti: Any, validate_task_id: str) -> "PeriodName":
+    period: PeriodName = _by_share(ti, validate_task_id).get(0, {}).get("period", "day")
+    return period
 
 
 def _by_share(ti: Any, validate_task_id: str) -> dict[int, Any]:

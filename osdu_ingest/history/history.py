@@ -63,7 +63,7 @@ class History:
             return index.execute(statement, values).fetchall()
 
     def latest_order(self) -> int:
-        return self.query("SELECT max(ord) FROM segments")[0][0] or 0
+        return int(max(self.query("SELECT max(ord) FROM segments")[0][0] or 0, self.journal.last_written))
 
     def latest(self, ids: Sequence[str]) -> dict[str, list[EventNote]]:
         """For each id that it knows, the last event that is known to be done and any later ones, oldest first."""

@@ -106,6 +106,7 @@ class Journal:
 
     def __init__(self, folder: Path) -> None:
         self.folder = folder
+        self.last_written = 0  # an order
 
     def names(self) -> list[str]:
         """Oldest first."""
@@ -139,11 +140,12 @@ class Journal:
                 file.write(packed)
         except Exception as error:
             raise _unreachable("written", self.folder, error) from None
+        self.last_written = max(self.last_written, segment.order)
 
 
 def _unreachable(what: str, path: Path, error: Exception) -> HistoryError:
     cause = getattr(error, "strerror", None) or type(error).__name__
     return HistoryError(
         f"The history at {path} cannot be {what} ({cause}), and no record is written without it. "
-        "Mend that, or choose another place with --history."
+        "Mend that, or choose another place with --history (in Airflow, with the setting [osdu] history)."
     )

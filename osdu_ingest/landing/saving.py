@@ -1,24 +1,59 @@
-"""The save stage of one interval, kept in step with the ledger."""
+"""The save stage of one interval, with the claims that it leaves in the history."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import replace
 
+from osdu_ingest.history.claims import Claim
+from osdu_ingest.history.recorder import Recorder
 from osdu_ingest.landing.ledger import Ledger
+from osdu_ingest.landing.ranks import Ranking
+from osdu_ingest.landing.standing import stored_later
 from osdu_ingest.stages.pipeline import Job, run_stage
-from osdu_ingest.state.load import Load, Outcome
+from osdu_ingest.state.load import STORED, Load, Outcome
 from osdu_ingest.state.stages import Stage
 
 
-def save_interval(parts: Sequence[str], job: Job, ledger: Ledger) -> Load:
+def save_interval(parts: Sequence[str], job: Job, scope: str, ranking: Ranking, ledger: Ledger) -> Load:
+    """Only one interval of a scope may save at a time."""
     load = job.work.read(parts, Stage.CHECK)
-    accepted, dry_run = _ids(load, Outcome.PENDING), load.state.dry_run
+    ranks, is_dry = ranking.of(load), load.state.dry_run
     del load  # the stage reads its own copy
-    stored_later = ledger.stored_later(accepted)
-    with ledger.claiming(set() if dry_run else accepted) as released:
-        saved = run_stage(Stage.SAVE, parts, replace(job, stored_later=stored_later))
-        released |= _ids(saved, Outcome.REJECTED)  # not the pending ones: a write without a reply may have been applied
+    floor = ranking.floor
+    later = _later(job, scope, {each: max(rank, floor) for each, rank in ranks.items()}, ledger, is_dry)
+    job = replace(job, stored_later=later)
+    if is_dry:
+        return run_stage(Stage.SAVE, parts, job)
+    _keep(job, Claim(scope=scope, basis="intended", ids=_by_rank(ranks, ranks)))
+    saved = run_stage(Stage.SAVE, parts, job)
+    held = [saved.entries[index].id for index in saved.having(*STORED)]
+    left_to_others = {saved.entries[index].id for index in saved.having(Outcome.SUPERSEDED)} - later
+    _keep(job, Claim(scope=scope, basis="confirmed", ids=_by_rank([*held, *left_to_others], ranks)))
     return saved
 
 
-def _ids(load: Load, outcome: Outcome) -> set[str]:
-    return {load.entries[index].id for index in load.having(outcome)}
+def _later(job: Job, scope: str, ranks: Mapping[str, str], ledger: Ledger, is_dry: bool) -> set[str]:
+    assert job.platform
+    if not job.history:
+        return {each for each, rank in ledger.ranks(ledger.files(())).items() if rank > ranks.get(each, rank)}
+    files = ledger.files(
+        {name for (name,) in job.history.query("SELECT name FROM ledger_files WHERE scope = ?", scope)}
+    )
+    from_ledger = ledger.ranks(files)
+    if not is_dry:
+        _keep(job, Claim(scope=scope, basis="ledger", ids=_by_rank(from_ledger, from_ledger), ledger_files=files))
+    return stored_later(job.history, job.platform.storage, scope, ranks, from_ledger)
+
+
+def _by_rank(ids: Iterable[str], ranks: Mapping[str, str]) -> dict[str, list[str]]:
+    grouped: dict[str, list[str]] = {}
+    for record_id in ids:
+        if record_id in ranks:
+            grouped.setdefault(ranks[record_id], []).append(record_id)
+    return grouped
+
+
+def _keep(job: Job, claim: Claim) -> None:
+    if job.history and (claim.ids or claim.ledger_files):
+        recorder = Recorder(job.history, job.run)
+        recorder.written()  # it is for the stage to tell of the run's start
+        recorder.journal.write(recorder.segment(claim=claim))

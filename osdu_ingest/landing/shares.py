@@ -10,6 +10,7 @@ import msgspec
 from osdu_ingest.common.json_text import encode
 from osdu_ingest.common.locations import write_atomically
 from osdu_ingest.inputs.sources import ListedFile, Source
+from osdu_ingest.landing.periods import PeriodName
 from osdu_ingest.state.work_folder import WorkFolder
 
 
@@ -20,14 +21,18 @@ class Share(TypedDict):
     index: int
     count: int
     files: int
+    period: PeriodName
 
 
-def write_plan(work: WorkFolder, shares: Sequence[Sequence[Source]]) -> list[Share]:
+def write_plan(work: WorkFolder, shares: Sequence[Sequence[Source]], period: PeriodName) -> list[Share]:
     text = encode([[ListedFile.of(source) for source in share] for share in shares])
     plan = hashlib.sha256(text).hexdigest()[:32]
     with write_atomically(work.path / f"{plan}.plan.json") as file:
         file.write(text)
-    return [Share(plan=plan, index=index, count=len(shares), files=len(share)) for index, share in enumerate(shares)]
+    return [
+        Share(plan=plan, index=index, count=len(shares), files=len(share), period=period)
+        for index, share in enumerate(shares)
+    ]
 
 
 def read_share(work: WorkFolder, share: Share, root: Path) -> list[Source]:

@@ -25,9 +25,17 @@ class RunFolders:
         return self._root / "runs" / _file_name(dag_id) / _file_name(run_id)
 
     def reports(self, dag_id: str, run_id: str) -> Path:
-        return self._root / "reports" / _file_name(dag_id) / _file_name(run_id)
+        return self.all_reports(dag_id) / _file_name(run_id)
+
+    def all_reports(self, dag_id: str) -> Path:
+        return self._root / "reports" / _file_name(dag_id)
+
+    @property
+    def history(self) -> Path:
+        return self._root / "history"
 
     def ledger(self, dag_id: str, partition: str) -> Path:
+        """Earlier releases kept one, which the history takes over."""
         return self._root / "ledgers" / _file_name(dag_id) / _file_name(partition)
 
     def expire(self, days: float) -> None:

@@ -29,5 +29,6 @@ def run_operator(osdu_sandbox: "Sandbox", tmp_path: Path, monkeypatch: pytest.Mo
 
     monkeypatch.setenv("AIRFLOW_CONN_OSDU_DEFAULT", connection_to(osdu_sandbox, retry_seconds=0))
     monkeypatch.setenv("AIRFLOW__OSDU__WORK_FOLDER", str(tmp_path / "osdu-work"))
+    monkeypatch.setenv("AIRFLOW__OSDU__HISTORY", "")  # in that work folder, wherever the user keeps their own
     keep_to_environment(monkeypatch)
     return OperatorRunner()

@@ -59,3 +59,10 @@ def airflow(tmp_path_factory, platform, statsd):
         settings["AIRFLOW__CORE__AUTH_MANAGER"] = "tests.airflow.auth_manager.PerDagAuthManager"
     with Deployment(home, settings, [HERE / "extra_dags.py"]) as deployment:
         yield deployment
+
+
+@pytest.fixture
+def root(tmp_path, monkeypatch):
+    monkeypatch.setenv("AIRFLOW__OSDU__LANDING_ROOT", str(tmp_path / "landing"))
+    (tmp_path / "landing").mkdir()
+    return tmp_path / "landing"

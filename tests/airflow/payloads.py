@@ -1,6 +1,7 @@
 """Triggers as the Workflow service sends them, and the names of the DAGs' tasks."""
 
 import json
+import re
 
 CALLER_TOKEN = "callers-own-token-5f1c9a"
 START, VALIDATE, CHECK, SAVE, FINISH = TASKS = (
@@ -29,3 +30,8 @@ def workflow_conf(sandbox, name, run_id, manifest, **context):
         "authToken": f"Bearer {CALLER_TOKEN}",
         "execution_context": {"Payload": payload, "manifest": manifest, "userId": "ada@example.com", **context},
     }
+
+
+def without_run(summary):
+    """The summary of a run that kept a history, less the id that it must end with."""
+    return re.fullmatch(r"(.*) Run \d{8}-\d{6}-[0-9a-f]{10}\.", summary)[1]

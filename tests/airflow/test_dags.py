@@ -83,8 +83,9 @@ def test_a_landing_run_covers_the_period_that_has_ended(period, start, end):
     assert (dag.max_active_runs, dag.get_task(SAVE).max_active_tis_per_dag, dag.catchup) == (1, 1, False)
 
 
-def test_the_demo_works_and_leaves_the_users_airflow_alone(tmp_path):
+def test_the_demo_works_and_leaves_the_users_airflow_and_history_alone(tmp_path):
     own = {"HOME": str(tmp_path), "AIRFLOW_HOME": str(tmp_path / "airflow"), "AIRFLOW__CORE__EXECUTOR": "nonsense"}
+    own |= dict.fromkeys(["OSDU_HISTORY", "AIRFLOW__OSDU__HISTORY", "XDG_STATE_HOME"], str(tmp_path / "history"))
     done = subprocess.run([COMMAND, "demo"], env=os.environ | own, cwd=tmp_path, capture_output=True, text=True)
     assert (done.returncode, done.stderr) == (0, "")
     assert "  opendes:master-data--Well:heron-1\n" in done.stdout
@@ -104,3 +105,28 @@ def test_the_example_in_the_docs_passes_in_a_project_of_its_own(tmp_path):
     done = subprocess.run([sys.executable, "-m", "pytest", "-q"], cwd=tmp_path, capture_output=True, text=True)
     assert "1 passed" in done.stdout, done.stdout
     assert len(example.splitlines()) == 10
+
+
+USES_THE_FIXTURES = """
+import osdu_ingest
+from osdu_ingest.testing import manifest, well
+
+def test_both_routes(run_operator, osdu_sandbox):
+    from osdu_ingest.airflow.operators import OsduCheckReferencesOperator, OsduSaveOperator, OsduValidateOperator
+
+    run_operator.conf = {"manifest": manifest(well("a"))}
+    for operator in OsduValidateOperator, OsduCheckReferencesOperator, OsduSaveOperator:
+        last = run_operator(operator(task_id=operator.stage.task_id))
+    auth = osdu_ingest.AuthSettings(token=osdu_sandbox.token)
+    settings = osdu_ingest.PlatformSettings(url=osdu_sandbox.url, partition=osdu_sandbox.partition, auth=auth)
+    assert last["run"] and osdu_ingest.ingest(manifest(well("b")), settings=settings).run
+"""
+
+
+def test_the_fixtures_leave_the_users_history_alone(tmp_path):
+    (tmp_path / "test_own.py").write_text(USES_THE_FIXTURES)
+    names = ["OSDU_HISTORY", "AIRFLOW__OSDU__HISTORY", "AIRFLOW__OSDU__WORK_FOLDER", "XDG_STATE_HOME"]
+    environment = os.environ | dict.fromkeys(names, str(tmp_path / "own"))
+    done = subprocess.run([sys.executable, "-m", "pytest"], cwd=tmp_path, env=environment, capture_output=True)
+    assert b"1 passed" in done.stdout, done.stdout
+    assert not (tmp_path / "own").exists()

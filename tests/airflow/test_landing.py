@@ -13,28 +13,11 @@ from harness.deployment import AIRFLOW_3
 from osdu_ingest.airflow import operators
 from osdu_ingest.airflow.config import Config, open_location
 from osdu_ingest.common.locations import write_atomically
-from osdu_ingest.testing import manifest, well, wellbore
+from osdu_ingest.testing import well, wellbore
 from tests.airflow.chains import finish, land, report_of
-from tests.airflow.payloads import CHECK, PLAN, SAVE, VALIDATE
+from tests.airflow.deliveries import DAY_1, DAY_2, DAY_3, names, put
+from tests.airflow.payloads import CHECK, PLAN, SAVE, VALIDATE, without_run
 from tests.support.loading import counts
-
-DAY_1, DAY_2, DAY_3 = "2026-03-02", "2026-03-03", "2026-03-04"
-
-
-@pytest.fixture
-def root(tmp_path, monkeypatch):
-    monkeypatch.setenv("AIRFLOW__OSDU__LANDING_ROOT", str(tmp_path / "landing"))
-    (tmp_path / "landing").mkdir()
-    return tmp_path / "landing"
-
-
-def put(path, *records):
-    with write_atomically(path) as file:
-        file.write(json.dumps(manifest(*records)).encode())
-
-
-def names(sandbox):
-    return {record_id.rpartition(":")[2]: each["data"]["Name"] for record_id, each in sandbox.records().items()}
 
 
 def plan(**arguments):
@@ -94,7 +77,7 @@ def test_what_a_later_interval_did_not_store_supersedes_nothing(run_operator, ro
     land(run_operator, DAY_2)
     land(run_operator, DAY_3, {"dry_run": True})
     sandbox.refuse_ids = set()
-    assert land(run_operator, DAY_1)["summary"] == "3 records: 3 updated."
+    assert without_run(land(run_operator, DAY_1)["summary"]) == "3 records: 3 updated."
 
 
 def test_a_write_whose_reply_was_lost_is_not_reverted(run_operator, root, sandbox):
@@ -103,7 +86,10 @@ def test_a_write_whose_reply_was_lost_is_not_reverted(run_operator, root, sandbo
     sandbox.fail("storage.write", "lost-reply")
     assert SAVE in land(run_operator, DAY_2)["errors"]
     sandbox.recover()
-    assert (land(run_operator, DAY_1)["summary"], names(sandbox)) == ("1 record: 1 superseded.", {"a": "2"})
+    assert (without_run(land(run_operator, DAY_1)["summary"]), names(sandbox)) == (
+        "1 record: 1 superseded.",
+        {"a": "2"},
+    )
 
 
 def test_named_files_rank_by_the_time_of_their_trigger(run_operator, root, sandbox):
@@ -160,7 +146,7 @@ def test_a_task_that_is_left_from_a_wider_plan_does_not_count(run_operator, root
     run_operator(validate_share(run_operator(plan())["return_value"][0]), map_index=0)
     run_operator(operators.OsduCheckSharesOperator(task_id=CHECK))
     run_operator(operators.OsduSaveIntervalOperator(task_id=SAVE))
-    assert run_operator(finish())["summary"] == "1 record: 1 unchanged."
+    assert without_run(run_operator(finish())["summary"]) == "1 record: 1 unchanged."
 
 
 @pytest.mark.parametrize(
@@ -207,7 +193,7 @@ def test_landing_and_work_folder_in_an_object_store(run_operator, store, sandbox
     put(store / DAY_1 / "deep" / "a.json", wellbore("a", well("a")), well("bad", Name=5))
     put(store / DAY_1 / "b.json", well("a", Name="1"))
     put(store / DAY_2 / "a.json", well("a", Name="2"))
-    assert land(run_operator, DAY_2)["summary"] == "1 record: 1 created."
+    assert without_run(land(run_operator, DAY_2)["summary"]) == "1 record: 1 created."
     last = land(run_operator, DAY_1, bytes_per_share=1)
     assert last["summary"].startswith("3 records: 1 created, 1 rejected, 1 superseded.")
     report = json.loads((Config.read().folders.reports("test_dag", f"run-{DAY_1}") / "report.json").read_bytes())

@@ -12,7 +12,7 @@ from harness.deployment import wait_for
 from osdu_ingest.airflow.operators import OsduValidateDatasetOperator
 from osdu_ingest.testing import manifest, well, wellbore, work_product
 from tests.airflow.chains import check, finish, ingest, report_of, save, start, validate
-from tests.airflow.payloads import CHECK, FINISH, SAVE, VALIDATE, result, workflow_conf
+from tests.airflow.payloads import CHECK, FINISH, SAVE, VALIDATE, result, without_run, workflow_conf
 from tests.support.loading import counts
 
 GOOD, BAD, ORPHAN = well("good"), well("bad", Name=5), wellbore("orphan", well("absent"))
@@ -174,7 +174,7 @@ def test_the_forms_fields_stamp_and_keep_the_resolved_manifest(run_operator, san
 def test_the_incumbents_whitelist_leaves_a_reference_unchecked(run_operator, monkeypatch):
     lines = 'never(?P<value>seen)\n\n"WellID":\\s*"(?P<value>[^"]+)"\n'
     monkeypatch.setenv("AIRFLOW_VAR_CORE__CONFIG__REFERENCE_PATTERNS_WHITELIST", lines)
-    assert ingest(run_operator, {"manifest": manifest(ORPHAN)})["summary"] == "1 record: 1 created."
+    assert without_run(ingest(run_operator, {"manifest": manifest(ORPHAN)})["summary"]) == "1 record: 1 created."
 
 
 def test_lists_are_capped_with_a_pointer_to_the_report(run_operator, monkeypatch):
@@ -198,7 +198,10 @@ def test_each_stage_is_retried_alone_after_an_outage(run_operator, triggered, sa
             assert run_operator.xcom(stage().task_id)["skipped_ids"] == []
             sandbox.recover()
         run_operator(stage())
-    assert (run_operator(finish())["summary"], status()) == ("4 records: 3 created, 1 rejected.", "finished")
+    assert (without_run(run_operator(finish())["summary"]), status()) == (
+        "4 records: 3 created, 1 rejected.",
+        "finished",
+    )
 
 
 def test_a_stopped_save_stops_writing_and_can_be_retried(run_operator, sandbox):

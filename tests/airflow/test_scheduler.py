@@ -21,6 +21,7 @@ from tests.airflow.payloads import (
     TASKS,
     VALIDATE,
     result,
+    without_run,
     workflow_conf,
 )
 from tests.support.loading import write_json
@@ -55,7 +56,7 @@ def test_a_sound_manifest_is_stored_and_the_run_finishes(runs, platform, run_id)
     assert {each["task_id"] for each in run.instances()} == set(TASKS)
     assert run.xcom(SAVE, "record_ids") == ids_of(run_id)
     assert result(run.xcom(FINISH, "saved_record_ids")) == {SAVE: ids_of(run_id)}
-    assert run.xcom(FINISH, "summary") == "2 records: 2 created."
+    assert without_run(run.xcom(FINISH, "summary")) == "2 records: 2 created."
     assert max(run.instances(), key=lambda each: each["end_date"])["task_id"] == FINISH  # what latestInfo returns
 
 
@@ -157,7 +158,7 @@ def test_files_fan_out_as_one_load_and_a_cleared_run_forgets_its_old_shares(airf
     run = airflow.trigger("fanning", "manual:+1", {"files": ["bulk"]})
     assert run.wait() == "success"
     assert sorted(each["map_index"] for each in run.instances() if each["task_id"] == VALIDATE) == [0, 1, 2]
-    assert run.xcom(FINISH, "summary") == "3 records: 3 created."
+    assert without_run(run.xcom(FINISH, "summary")) == "3 records: 3 created."
     shutil.rmtree(folder)
     write_json(folder / "d.json", manifest(well("fan-new")))
     run.clear(PLAN, VALIDATE, CHECK, SAVE, FINISH)
@@ -170,7 +171,7 @@ def test_a_reprocessed_interval_that_has_become_empty_succeeds_without_its_old_r
     landed = write_json(airflow.home / "landing" / "2025-06-01" / "a.json", manifest(well("withdrawn")))
     interval = {"data_interval_start": "2025-06-01T00:00:00Z", "data_interval_end": "2025-06-02T00:00:00Z"}
     run = airflow.trigger("fanning", "emptied", {}, logical_date=interval["data_interval_start"], **interval)
-    assert (run.wait(), run.xcom(FINISH, "summary")) == ("success", "1 record: 1 created.")
+    assert (run.wait(), without_run(run.xcom(FINISH, "summary"))) == ("success", "1 record: 1 created.")
     landed.unlink()
     run.clear(PLAN, VALIDATE, CHECK, SAVE, FINISH)
     assert (run.wait(), run.xcom(FINISH, "summary")) == ("success", "Nothing was loaded.")

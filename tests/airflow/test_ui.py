@@ -9,7 +9,7 @@ from playwright.sync_api import expect
 
 from harness.deployment import AIRFLOW_3, PASSWORD, Run, wait_for
 from osdu_ingest.testing import manifest, well, wellbore
-from tests.airflow.payloads import FINISH
+from tests.airflow.payloads import FINISH, without_run
 from tests.support.loading import write_json
 
 only_airflow_3 = pytest.mark.skipif(not AIRFLOW_3, reason="Airflow 2 has neither tabs for plugins nor a backfill form")
@@ -172,7 +172,7 @@ def test_a_backfill_loads_each_day_and_reprocessing_the_first_reverts_nothing(pa
     backfill_id = backfill(page, airflow, "2026/01/01", "2026/01/03", "Missing Runs")
     listed = sorted(airflow.runs(LANDING), key=lambda each: each["logical_date"])
     runs = [Run(airflow, LANDING, each["dag_run_id"]) for each in listed if each["run_type"] == "backfill"]
-    assert [(run.wait(), run.xcom(FINISH, "summary")) for run in runs] == [
+    assert [(run.wait(), without_run(run.xcom(FINISH, "summary"))) for run in runs] == [
         ("success", "2 records: 2 created."),
         ("success", "2 records: 2 created."),
         ("success", "2 records: 1 created, 1 updated."),
@@ -185,6 +185,9 @@ def test_a_backfill_loads_each_day_and_reprocessing_the_first_reverts_nothing(pa
     airflow.session_of("admin").put(f"{airflow.url}/api/v2/backfills/{backfill_id}/cancel")
     writes = platform.count("storage.write")
     backfill(page, airflow, "2026/01/01", "2026/01/01", "All Runs")
-    assert (runs[0].wait(), runs[0].xcom(FINISH, "summary")) == ("success", "2 records: 1 unchanged, 1 superseded.")
+    assert (runs[0].wait(), without_run(runs[0].xcom(FINISH, "summary"))) == (
+        "success",
+        "2 records: 1 unchanged, 1 superseded.",
+    )
     assert platform.count("storage.write") == writes
     assert platform.records()[first["id"]]["data"]["Name"] == "as landed on day 3"

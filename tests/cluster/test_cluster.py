@@ -102,4 +102,4 @@ def test_a_load_survives_the_death_of_a_worker(tmp_path):
         assert tries[SAVE, 2] == 1 and tries[VALIDATE, 1] > 2
         assert all(logs_of(home, VALIDATE) for home in workers)
         assert any(" a second" in log for home in workers for log in logs_of(home, SAVE))  # progress and rate
-        assert store.find("osdu/work/ledgers") and not list(tmp_path.glob("*/osdu-ingest"))
+        assert store.find("osdu/work/history") and not list(tmp_path.glob("*/osdu-ingest"))

@@ -1,5 +1,5 @@
 import random
-from datetime import UTC, date, datetime, timedelta, timezone
+from datetime import UTC, date, datetime
 
 import pytest
 
@@ -7,10 +7,9 @@ from osdu_ingest.errors import UsageError
 from osdu_ingest.inputs.division import divide
 from osdu_ingest.inputs.sources import Source
 from osdu_ingest.landing.ledger import Ledger
-from osdu_ingest.landing.periods import PERIODS
+from osdu_ingest.landing.periods import PERIODS, end_of_folder
 
 MB = 2**20
-MONDAY, TUESDAY = datetime(2026, 3, 2, tzinfo=UTC), datetime(2026, 3, 3, tzinfo=UTC)
 
 
 def files(*megabytes):
@@ -46,23 +45,26 @@ def test_folder_names():
     assert names == {"day": "2024-12-30", "week": "2025-W01", "month": "2024-12", "quarter": "2024-Q4"}
 
 
-def test_the_ledgers_stored_format(tmp_path):
-    with Ledger(tmp_path, MONDAY.astimezone(timezone(timedelta(hours=2)))).claiming({"b", "a"}):
-        pass
-    stored = {path.name: path.read_text() for path in tmp_path.iterdir()}
-    assert stored == {"20260302T000000.000000Z.json": '{"format":1,"ids":["a","b"]}'}
-
-
-def test_a_claim_outlives_a_crash_and_a_later_release(tmp_path):
-    with pytest.raises(KeyboardInterrupt), Ledger(tmp_path, TUESDAY).claiming({"a"}):
-        raise KeyboardInterrupt
-    with Ledger(tmp_path, TUESDAY).claiming({"a", "b", "c"}) as released:
-        released |= {"a", "b"}
-    assert Ledger(tmp_path, MONDAY).stored_later({"a", "b", "c", "d"}) == {"a", "c"}
-    assert Ledger(tmp_path, TUESDAY).stored_later({"a", "c"}) == set()
+@pytest.mark.parametrize(
+    ("name", "period", "end"),
+    [
+        ("2026-03-02", "day", "2026-03-03"),
+        ("2024-12-31", "day", "2025-01-01"),
+        ("2026-03-04", "week", "2026-03-09"),
+        ("2026-03-04", "quarter", "2026-04-01"),
+        ("2025-W01", "week", "2025-01-06"),
+        ("2026-W53", "week", "2027-01-04"),
+        ("2026-12", "day", "2027-01-01"),
+        ("2026-Q2", "quarter", "2026-07-01"),
+        *((name, "day", None) for name in ("fixes", "2026-02-30", "2026-13", "2026-Q5", "20260302", "9999-12-31")),
+    ],
+)
+def test_the_end_of_a_dated_folder(name, period, end):
+    assert end_of_folder(name, period) == (end and datetime.fromisoformat(end).replace(tzinfo=UTC))
 
 
 def test_a_ledger_of_another_format_is_refused(tmp_path):
     (tmp_path / "20260303T000000.000000Z.json").write_text('{"format":2,"ids":[]}')
+    ledger = Ledger(tmp_path, tmp_path / "reports", "opendes")
     with pytest.raises(UsageError, match="no ledger file that this version can read"):
-        Ledger(tmp_path, MONDAY).stored_later({"a"})
+        ledger.ranks(ledger.files(()))

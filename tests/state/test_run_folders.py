@@ -28,6 +28,7 @@ def test_only_the_work_files_of_idle_runs_expire(tmp_path):
         write(folders.work("dag", "cleared") / "part", 4),
         write(folders.work("dag", "cleared") / "state", 1),
         write(folders.reports("dag", "idle") / "report.json", 400),
+        write(folders.history / "journal" / "segment.json.gz", 400),
         write(folders.ledger("dag", "opendes") / "interval.json", 400),
     ]
     folders.expire(days=3)

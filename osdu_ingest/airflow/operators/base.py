@@ -1,6 +1,7 @@
 """What all operators share: the connection, and the choice between failing with and without a retry."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager, nullcontext
 from typing import TYPE_CHECKING, Any
 
 from airflow.providers.common.compat.sdk import AirflowException, AirflowFailException, BaseOperator
@@ -8,10 +9,11 @@ from airflow.providers.common.compat.sdk import AirflowException, AirflowFailExc
 from osdu_ingest.airflow.hook import OsduHook
 from osdu_ingest.airflow.run import Run
 from osdu_ingest.common.phrases import printable
-from osdu_ingest.errors import IngestError, PlatformError
+from osdu_ingest.errors import AccessDenied, IngestError, PlatformError
 
 if TYPE_CHECKING:
     from osdu_ingest.platform.services import Platform
+    from osdu_ingest.stages.pipeline import Job
 
 _CONCURRENCY_IN_A_POOL = 8
 
@@ -41,7 +43,8 @@ class OsduOperator(BaseOperator):
         except IngestError as error:
             message = printable(str(error).replace("\n", "; "))
             self.note_failure(run, message)
-            raise (AirflowException if isinstance(error, PlatformError) else AirflowFailException)(message) from None
+            may_pass = isinstance(error, PlatformError) and not isinstance(error, AccessDenied)
+            raise (AirflowException if may_pass else AirflowFailException)(message) from None
         finally:
             self._platform = None
 
@@ -61,6 +64,19 @@ class OsduOperator(BaseOperator):
             on_behalf_of=run.trigger.user if as_user else None,
         )
         return self._platform
+
+    @contextmanager
+    def job(self, run: Run, given: Sequence[str], partition: str | None = None) -> Iterator["Job"]:
+        """`given` names the input. All attempts of a DAG run on the same input are one run in the history."""
+        from osdu_ingest.history.history import History
+        from osdu_ingest.stages.pipeline import Job
+
+        root = run.config.history_root
+        with (
+            self.connect(run, partition=partition) as platform,
+            History(root, platform.settings) if root else nullcontext() as history,
+        ):
+            yield Job(run.work, platform, platform.client.meter, history=history, run=run.identity(given))
 
     def on_kill(self) -> None:
         # Airflow 3 does no more than call this on SIGTERM, so the task would go on writing.

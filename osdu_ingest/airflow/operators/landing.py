@@ -17,7 +17,6 @@ from osdu_ingest.common.phrases import counted
 from osdu_ingest.errors import UsageError
 from osdu_ingest.inputs.division import divide
 from osdu_ingest.inputs.sources import Source, find_sources
-from osdu_ingest.landing.ledger import Ledger
 from osdu_ingest.landing.periods import PeriodName, interval_folders
 from osdu_ingest.landing.shares import Share, read_share, write_plan
 from osdu_ingest.state.load import Load
@@ -66,12 +65,12 @@ class OsduPlanLandingOperator(OsduOperator):
         sources = find_sources(names, root=root)
         if not run.order.files and all(source.ignored_because for source in sources):
             self.log.info("No .json file has landed under %s for this interval.", root)
-            return write_plan(run.work, [[]])  # Airflow 2 fails a cleared run that is mapped over nothing
+            return write_plan(run.work, [[]], self.period)  # Airflow 2 fails a cleared run that is mapped over nothing
         if not sources:
             raise UsageError("The folders that the trigger names are empty.")
         shares = divide(sources, self.max_shares, self.bytes_per_share, keep_order=run.order.on_conflict != "reject")
         self.log.info("%s in %s.", counted(len(sources), "file"), counted(len(shares), "share"))
-        return write_plan(run.work, shares)
+        return write_plan(run.work, shares, self.period)
 
 
 class OsduValidateShareOperator(OsduValidateOperator):
@@ -112,19 +111,25 @@ class OsduCheckSharesOperator(OsduCheckReferencesOperator):
 
 
 class OsduSaveIntervalOperator(OsduSaveOperator):
-    """Saves, but leaves alone what a later interval stored. Named files rank by the time of their trigger."""
+    """Saves, but leaves alone what a later interval stored. A dated folder always ranks as its interval."""
 
     def __init__(self, **kwargs: Any) -> None:
-        # A backfill's own limit on active runs replaces the DAG's, and the ledger needs one writer.
+        # A backfill's own limit on active runs replaces the DAG's, and an interval must see all earlier claims.
         super().__init__(**{**kwargs, "max_active_tis_per_dag": 1})
 
     def run_stage(self, run: Run, parts: list[str], job: "Job") -> Load:
+        from osdu_ingest.landing.ledger import Ledger
+        from osdu_ingest.landing.ranks import Ranking
         from osdu_ingest.landing.saving import save_interval
 
         end = triggered_at(run.context) if run.order.files else _interval(run)[1]
         assert job.platform
-        ledger = Ledger(run.config.folders.ledger(run.ti.dag_id, job.platform.settings.partition), end)
-        return save_interval(parts, job, ledger)
+        if not job.history:
+            self.log.warning("The history is off, so this run may revert what later intervals have stored.")
+        dag_id, partition, folders = run.ti.dag_id, job.platform.settings.partition, run.config.folders
+        ranking = Ranking(xcom.pull_period(run.ti, self.validate_task_id), end, bool(run.order.files))
+        ledger = Ledger(folders.ledger(dag_id, partition), folders.all_reports(dag_id), partition)
+        return save_interval(parts, job, dag_id, ranking, ledger)
 
 
 def _root(run: Run, landing_root: str | None) -> Path:

@@ -127,11 +127,9 @@ class LaterStageOperator(StageOperator):
         return run_stage(self.stage, parts, job)
 
     def carry_out(self, run: Run) -> None:
-        from osdu_ingest.stages.pipeline import Job
-
         parts = xcom.require_parts(run.ti, self.validate_task_id)
-        with self.connect(run, partition=xcom.pull_partition(run.ti, self.validate_task_id)) as platform:
-            load = self.run_stage(run, parts, Job(run.work, platform, platform.client.meter))
+        with self.job(run, parts, xcom.pull_partition(run.ti, self.validate_task_id)) as job:
+            load = self.run_stage(run, parts, job)
         self.conclude(run, load, run.work.read_state(parts, self.stage.earlier[-1]))
 
 
@@ -149,6 +147,7 @@ class OsduSaveOperator(LaterStageOperator):
     def push_lists(self, run: Run, lists: xcom.Lists, load: Load, before: State | None) -> None:
         super().push_lists(run, lists, load, before)
         run.push(record_ids=lists.stored())
+        run.push_history_run(load)
 
     def conclude(self, run: Run, load: Load, before: State | None = None) -> None:
         super().conclude(run, load, before)

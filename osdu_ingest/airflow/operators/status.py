@@ -10,7 +10,7 @@ from osdu_ingest.airflow.operators.stages import StageOperator
 from osdu_ingest.airflow.run import Run
 from osdu_ingest.airflow.versions import TaskState, for_latest_info
 from osdu_ingest.common.phrases import printable
-from osdu_ingest.errors import AccessDenied, IngestError, UsageError
+from osdu_ingest.errors import IngestError, UsageError
 from osdu_ingest.state.load import Load
 from osdu_ingest.state.run_folders import REPORT
 from osdu_ingest.state.stages import Stage
@@ -25,10 +25,7 @@ class _StatusOperator(OsduOperator):
         if caller.workflow_name and caller.run_id:
             # As the service account: a user who may not be impersonated must still learn that the run failed.
             with self.connect(run, as_user=False) as platform:
-                try:
-                    platform.workflow.set_status(caller.workflow_name, caller.run_id, status)
-                except AccessDenied as denial:
-                    raise LoadFailed(str(denial)) from None
+                platform.workflow.set_status(caller.workflow_name, caller.run_id, status)
 
 
 class OsduStartOperator(_StatusOperator):
@@ -86,8 +83,8 @@ class OsduFinishOperator(_StatusOperator):
 
     def _report(self, run: Run, states: list[TaskState], errors: dict[str, str]) -> str:
         from osdu_ingest.airflow.metrics import emit
+        from osdu_ingest.airflow.summary import summary_of
         from osdu_ingest.report.publish import publish, withdraw
-        from osdu_ingest.report.sentences import headline
         from osdu_ingest.report.text import render_text
 
         # A task that did not run this time still has the XCom of an earlier attempt.
@@ -105,12 +102,13 @@ class OsduFinishOperator(_StatusOperator):
         self.log.info("%s\n\nThe full report is in %s", render_text(report), run.reports)
         self._push_lists(run, load)
         run.push(report=str(run.reports / REPORT))
+        run.push_history_run(load)
         emit(report, run.ti.dag_id)
         if report.status == "unfinished" and not errors:
             errors[self.task_id] = (
                 f"Records are still pending. Clear {self._task_ids[Stage.CHECK]} with its downstream."
             )
-        return headline(report)
+        return summary_of(report)
 
     def _push_lists(self, run: Run, load: Load) -> None:
         lists, reached = xcom.Lists(load, run.config.xcom_ids), run.work.latest_stage(load.parts)
