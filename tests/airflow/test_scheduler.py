@@ -1,6 +1,7 @@
 """The DAGs under a real scheduler, triggered over REST as the Workflow service does it."""
 
 import ast
+import gzip
 import json
 import shutil
 import sqlite3
@@ -42,6 +43,11 @@ def runs(airflow, platform):
     for run in started.values():
         run.wait()
     return started
+
+
+def text_of(path):
+    content = path.read_bytes()
+    return (gzip.decompress(content) if path.suffix == ".gz" else content).decode(errors="replace")
 
 
 def ids_of(run_id):
@@ -98,7 +104,8 @@ def test_no_secret_reaches_a_log_xcom_report_or_work_file(runs, airflow, platfor
     assert signatures and platform.issued_tokens
     files = [path for top in ("logs", "osdu-ingest") for path in (airflow.home / top).rglob("*") if path.is_file()]
     assert {".log", ".html", ".jsonl", ".json"} <= {path.suffix for path in files}
-    texts = {path: path.read_text() for path in files}
+    texts = {path: text_of(path) for path in files}
+    assert any(path.suffix == ".gz" for path in texts)  # the history
     with closing(sqlite3.connect(airflow.home / "airflow.db")) as database:
         tables = [name for (name,) in database.execute("select name from sqlite_master where type = 'table'")]
         for table in tables:
