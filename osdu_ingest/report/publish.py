@@ -15,14 +15,18 @@ from osdu_ingest.state.work_folder import WorkFolder
 
 def publish(work: WorkFolder, load: Load, folder: Path, with_resolved: bool) -> Report:
     report = build_report(load)
-    write_report(report, folder / REPORT)
-    write_report(report, folder / PAGE)
+    publish_pages(report, folder)
     manifests = {REJECTED: (write_rejected, bool(report.rejected)), RESOLVED: (write_resolved, with_resolved)}
     for name, (write, wanted) in manifests.items():
         if wanted:
             write(work, load, folder / name)
     withdraw(folder, [name for name, (_, wanted) in manifests.items() if not wanted])
     return report
+
+
+def publish_pages(report: Report, folder: Path) -> None:
+    write_report(report, folder / REPORT)
+    write_report(report, folder / PAGE)
 
 
 def withdraw(folder: Path, names: Iterable[str] = REPORT_FILES) -> None:
