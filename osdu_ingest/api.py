@@ -21,7 +21,8 @@ from osdu_ingest.report.model import Report
 from osdu_ingest.schemas.folder import store_schema
 from osdu_ingest.schemas.source import MAX_CONCURRENT_FETCHES
 from osdu_ingest.settings import AuthSettings, LoadOptions, PlatformSettings
-from osdu_ingest.stages.local_run import LocalRun, Location, Outputs
+from osdu_ingest.stages.local_run import LocalRun, Location, Outputs, undo_locally
+from osdu_ingest.stages.pipeline import Job
 from osdu_ingest.state.meter import Meter, ProgressListener
 from osdu_ingest.state.work_folder import WorkFolder
 
@@ -117,11 +118,14 @@ def undo(
 
     A record that has changed since, or that another still refers to, is left as it is and counts as `rejected`.
     """
+    if not isinstance(run, str):
+        raise UsageError(f"Expected the id of a run, such as a report's `run`, not {run!r}.")
     with (
         _connected(settings, progress) as (platform, meter),
-        _started((), None, meter, platform, history=history) as local,
+        _work_folder() as work,
+        _history(history, platform) as past,
     ):
-        return local.undo(run, dry_run, Outputs(report_to))
+        return undo_locally(run, Job(work, platform, meter, history=past), dry_run, Outputs(report_to))
 
 
 def pull_schemas(
@@ -161,7 +165,9 @@ def read_history(
 
 
 def _without_writing(options: LoadOptions | None) -> LoadOptions:
-    return _checked(options, LoadOptions, LoadOptions).model_copy(update={"dry_run": True})
+    return _checked(options, LoadOptions, LoadOptions).model_copy(
+        update={"dry_run": True, "name": None, "prune": False}
+    )
 
 
 def _checked(given: Given | None, expected: type[Given], default: Callable[[], Given]) -> Given:
@@ -190,12 +196,18 @@ def _started(
 ) -> Iterator[LocalRun]:
     found = find_sources(sources, partial(url_source, platform=platform, meter=meter))
     with (
-        tempfile.TemporaryDirectory(prefix="osdu-ingest-", ignore_cleanup_errors=True) as folder,
+        _work_folder() as work,
         _history(history, platform) as past,
     ):
         partition = platform.settings.partition if platform else partition
         options = _checked(options, LoadOptions, LoadOptions)
-        yield LocalRun(WorkFolder(folder), found, options, meter, platform, partition, past)
+        yield LocalRun(work, found, options, meter, platform, partition, past)
+
+
+@contextmanager
+def _work_folder() -> Iterator[WorkFolder]:
+    with tempfile.TemporaryDirectory(prefix="osdu-ingest-", ignore_cleanup_errors=True) as folder:
+        yield WorkFolder(folder)
 
 
 def _history(choice: HistoryChoice, platform: Platform | None) -> AbstractContextManager[History | None]:

@@ -125,7 +125,7 @@ class LoadOptions(Settings):
     )
     name: str | None = Field(
         default=None,
-        pattern=r"^[\w.-]{1,100}$",
+        pattern=r"^[A-Za-z0-9_.-]{1,100}$",
         description="Declares the input to be the whole of the recurring load of this name, so that records which it "
         "no longer has are listed as withdrawn.",
     )

@@ -8,6 +8,7 @@ import click
 
 from osdu_ingest.cli import options
 from osdu_ingest.cli.streams import say
+from osdu_ingest.cli.summary import summarise, watched
 from osdu_ingest.common.phrases import counted, printable
 
 if TYPE_CHECKING:
@@ -16,7 +17,8 @@ if TYPE_CHECKING:
 
 @click.command()
 @options.sources
-@click.option("--dry-run", is_flag=True, help="Predict each outcome and write nothing.")
+@options.dry_run
+@options.naming
 @click.option("--reindex", is_flag=True, help="Write unchanged records again if Search lacks their latest version.")
 @options.report
 @options.manifests
@@ -34,7 +36,7 @@ def run(sources: Sequence[str], **values: Any) -> int:
 
     options.take_history(values)
     settings = options.take_platform_settings(values)
-    return _summarise(_carry_out(api.ingest, sources, values | {"settings": settings}))
+    return summarise(_carry_out(api.ingest, sources, values | {"settings": settings}))
 
 
 @click.command()
@@ -48,7 +50,7 @@ def validate(sources: Sequence[str], **values: Any) -> int:
     """Check schemas, and references inside the load, offline."""
     from osdu_ingest import api
 
-    return _summarise(_carry_out(api.validate, sources, values))
+    return summarise(_carry_out(api.validate, sources, values))
 
 
 @click.command()
@@ -70,7 +72,7 @@ def verify(sources: Sequence[str], **values: Any) -> int:
     settings = options.take_platform_settings(values)
     report = _carry_out(api.verify, sources, values | {"settings": settings})
     if report.status in ("no-input", "unfinished"):
-        return _summarise(report)
+        return summarise(report)
     unindexed = report.ids.get("unindexed", ())
     lines = [
         *(f"missing     {record_id}" for record_id in report.ids.get("missing", ())),
@@ -115,20 +117,5 @@ def pull(sources: Sequence[str], to: Path, **values: Any) -> int:
 
 
 def _carry_out(action: Callable[..., "Report"], sources: Sequence[str], values: dict[str, Any]) -> "Report":
-    from osdu_ingest.cli.progress import progress_bars
-    from osdu_ingest.stages.local_run import Interrupted, OutputError
-
     load_options = options.take_load_options(values)
-    try:
-        with progress_bars() as progress:
-            return action(*sources, options=load_options, progress=progress, **values)
-    except (Interrupted, OutputError) as stopped:
-        _summarise(stopped.report)
-        raise
-
-
-def _summarise(report: "Report") -> int:
-    from osdu_ingest.report.text import render_text
-
-    say(render_text(report, colour=True))
-    return report.exit_code
+    return watched(action, *sources, options=load_options, **values)

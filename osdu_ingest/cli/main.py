@@ -15,6 +15,7 @@ from osdu_ingest.cli.report import report
 from osdu_ingest.cli.sandbox import sandbox
 from osdu_ingest.cli.signals import interrupt_on_signals
 from osdu_ingest.cli.streams import flush_streams, prepare_streams, say
+from osdu_ingest.cli.undo import undo
 from osdu_ingest.common.phrases import printable
 from osdu_ingest.errors import IngestError, UsageError
 
@@ -22,7 +23,7 @@ _INTERRUPTED = 130
 
 
 @click.group(
-    commands=[demo, run, validate, verify, history, report, schemas, sandbox],
+    commands=[demo, run, validate, verify, history, undo, report, schemas, sandbox],
     context_settings={"help_option_names": ["-h", "--help"]},
 )
 @click.version_option(package_name="osdu-ingest")

@@ -93,6 +93,14 @@ reading = _all(
         help="Which copy wins when one id has different contents. Default: reject all.",
     ),
 )
+naming = _all(
+    click.option("--name", metavar="NAME", help="Declare the sources to be the whole of this recurring load."),
+    click.option("--prune", is_flag=True, help="Soft-delete the records that the named load no longer has."),
+    click.option(
+        "--max-prune", type=float, metavar="PERCENT", help="Prune nothing if more than this would go. Default: 10."
+    ),
+)
+dry_run = click.option("--dry-run", is_flag=True, help="Predict each outcome and write nothing.")
 report = click.option(
     "--report",
     "report_to",

@@ -16,7 +16,7 @@ from osdu_ingest.platform.credentials import Credentials
 from osdu_ingest.platform.retries import Retries
 from osdu_ingest.platform.transport import Reply, Transport, parse
 from osdu_ingest.settings import PlatformSettings, Service
-from osdu_ingest.state.meter import Call, Meter
+from osdu_ingest.state.meter import WRITING_OPERATIONS, Call, Meter
 
 _FRESH_TOKENS_TRIED = 6
 _DISPENSABLE_RETRY_SECONDS = 5
@@ -44,7 +44,7 @@ class Operation:
 
     @property
     def writes_records(self) -> bool:
-        return (self.service, self.method) == ("storage", "PUT")
+        return self.service == "storage" and self.name in WRITING_OPERATIONS
 
 
 _TOKEN_CHECK = Operation("storage", "get", "GET")

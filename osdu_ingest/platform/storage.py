@@ -58,18 +58,24 @@ class _WriteReply(msgspec.Struct, rename="camel"):
     record_id_versions: list[str] | None
 
 
+class _NotDeleted(msgspec.Struct, rename="camel"):
+    not_deleted_record_id: str
+    message: str = ""
+
+
 class _VersionsReply(msgspec.Struct):
     versions: list[int]
 
 
 class Storage:
-    """Reads and writes records."""
+    """Reads, writes and soft-deletes records."""
 
     def __init__(self, client: Client) -> None:
         self._client = client
         self.readers = min(2 * client.settings.concurrency, _MOST_READERS)
         read_limit = ConcurrencyLimit(self.readers)
         self._write = Operation("storage", "write", "PUT")
+        self._delete = Operation("storage", "delete", "POST")
         self._read = Operation("storage", "read", "POST", read_limit)
         self._get = Operation("storage", "get", "GET", read_limit)
 
@@ -81,6 +87,15 @@ class Storage:
         if not all(record_id in versions for record_id in ids):
             raise TransientError("Storage did not confirm every record of a write.")
         return versions
+
+    def attempt_delete(self, ids: Sequence[str]) -> dict[str, str]:
+        """One try at a soft delete, which may be repeated. Gives Storage's reason for each record that is left."""
+        shape: Any = list[_NotDeleted] | None
+        faults: list[_NotDeleted] | None = self._client.attempt(
+            self._delete, "/records/delete", shape, encode(ids), len(ids)
+        )
+        # Only the message tells a record that is absent from one that the caller does not own.
+        return {each.not_deleted_record_id: each.message for each in faults or () if "not found" not in each.message}
 
     def takes_writes(self) -> bool:
         """Whether a write reaches Storage at all. This one is empty, so Storage itself refuses it."""

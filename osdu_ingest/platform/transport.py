@@ -84,7 +84,7 @@ def _session(adapter: DeadlineAdapter) -> requests.Session:
 
 def parse(who: str, response: requests.Response, shape: type[Reply]) -> Reply:
     try:
-        return msgspec.json.decode(response.content, type=shape)
+        return msgspec.json.decode(b"null" if response.status_code == 204 else response.content, type=shape)
     except (ValueError, RecursionError):
         content_type = response.headers.get("Content-Type", "no content type")
         raise TransientError(

@@ -36,6 +36,8 @@ class Code(StrEnum):
     CHANGED_ON_PLATFORM = "changed-on-platform"
     DELETED_ON_PLATFORM = "deleted-on-platform"
     POSSIBLE_DUPLICATE = "possible-duplicate"
+    CHANGED_SINCE = "changed-since"
+    STILL_REFERRED_TO = "still-referred-to"
     # These are warnings, unless the load is strict.
     UNKNOWN_FIELD = "unknown-field"
     COORDINATES_OUT_OF_RANGE = "coordinates-out-of-range"
@@ -153,6 +155,14 @@ ADVICE = {
     Code.POSSIBLE_DUPLICATE: Advice(
         "A record without an id may be a corrected copy of one that is stored",
         "Add --on-edit update to correct the stored record, or --on-edit add to store a second one.",
+    ),
+    Code.CHANGED_SINCE: Advice(
+        "The record has changed since the run, so taking the run back would lose that change",
+        "Undo the later run first. If somebody else made the change, correct the record by loading it.",
+    ),
+    Code.STILL_REFERRED_TO: Advice(
+        "A record that stays on the platform refers to the record that would be deleted",
+        "Undo the run that loaded the referring record, or remove the reference, and then undo again.",
     ),
     Code.UNKNOWN_FIELD: Advice(
         "The schema does not know a field, so Search will not index it",

@@ -34,6 +34,8 @@ _PHRASES = {
     Code.CHANGED_ON_PLATFORM: "that somebody else changed too",
     Code.DELETED_ON_PLATFORM: "that somebody deleted",
     Code.POSSIBLE_DUPLICATE: "that may be stored already under another id",
+    Code.CHANGED_SINCE: "changed since the run",
+    Code.STILL_REFERRED_TO: "that another still refers to",
     Code.UNKNOWN_FIELD: "with a field that the schema does not know",
     Code.COORDINATES_OUT_OF_RANGE: "with WGS 84 coordinates out of range",
     Code.ID_ENDS_IN_COLON: "whose id ends in a colon",

@@ -40,6 +40,8 @@ def pack_lists(report: Report) -> Iterator[str]:
                 (pack.id(change.id), pack.text(", ".join(change.paths)), pack.source(change.source))
                 for change in report.changes
             ),
+            "pruned": ((pack.id(each),) for each in report.pruned),
+            "withdrawn": ((pack.id(each), pack.text(report.kept.get(each))) for each in report.withdrawn),
             "overridden": (
                 (pack.id(copy.id), pack.source(copy.source), pack.source(copy.winner)) for copy in report.overridden
             ),

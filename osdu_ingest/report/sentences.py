@@ -26,7 +26,17 @@ _MEANINGS: dict[str, str] = {
     Outcome.RESTORED: "as it was before",
 }
 _FATES = {"load": "on the platform", "dry-run": "ready to load", "validate": "valid", "verify": "on the platform"}
-_PREDICTIONS: dict[str, str] = {Outcome.CREATED: "would be new", Outcome.UPDATED: "would change"}
+_PREDICTIONS: dict[str, str] = {
+    Outcome.CREATED: "would be new",
+    Outcome.UPDATED: "would change",
+    Outcome.DELETED: "would be soft-deleted",
+    Outcome.RESTORED: "would be as before",
+}
+_MEANINGS_IN_UNDO: dict[str, str] = {
+    Outcome.UNCHANGED: "nothing to take back",
+    Outcome.REJECTED: "left as it is",
+    Outcome.PENDING: "not taken back yet",
+}
 
 
 class StatusText(NamedTuple):
@@ -42,12 +52,18 @@ def headline(report: Report) -> str:
     line = counted(sum(report.counts.values()), "record") + (f": {counts}." if counts else ".")
     if report.rejected_files:
         line += f" {counted(len(report.rejected_files), 'file')} rejected."
+    if report.pruned:
+        line += f" {len(report.pruned):,} pruned."
+    if report.withdrawn:
+        line += f" {len(report.withdrawn):,} withdrawn."
     if report.status == "no-input":
         line = f"No readable input. {line}"
     return _with_notes(f"Dry run, nothing written. {line}" if report.dry_run else line, report)
 
 
 def status(report: Report) -> StatusText:
+    if report.undoes:
+        return _undo_status(report)
     if report.status == "no-input":
         return StatusText("No readable input", "No manifest could be read, so nothing was written.")
     if report.status == "unfinished":
@@ -64,12 +80,24 @@ def status(report: Report) -> StatusText:
     if report.ok:
         title = f"Every record is {fate}" if total else "The input holds no records"
         return StatusText(title, _with_notes(f"{counted(total, 'record')} read.", report))
+    if report.not_pruned and not (rejected or report.rejected_files):
+        return StatusText("Nothing was pruned", _with_notes(printable(report.not_pruned), report))
     losses = [f"{rejected:,} of {counted(total, 'record')}"] if rejected else []
     if report.rejected_files:
         losses.append(counted(len(report.rejected_files), "file"))
     title = f"{' and '.join(losses)} {'would be rejected' if report.dry_run else 'rejected'}"
     detail = f"All other records are {fate}." if total > rejected else "No record passed."
+    if report.not_pruned:
+        detail += printable(f" Nothing was pruned. {report.not_pruned}")
     return StatusText(title, _with_notes(detail, report))
+
+
+def _undo_status(report: Report) -> StatusText:
+    if report.status == "unfinished":
+        first = "Correct the credentials or their roles. " * report.access_denied
+        return StatusText("The undo is unfinished", f"{first}Running it again takes back the rest.")
+    extent = "undone" if report.ok else "undone in part"
+    return StatusText(f"The run {report.undoes} {'would be' if report.dry_run else 'is'} {extent}", headline(report))
 
 
 def _with_notes(text: str, report: Report) -> str:
@@ -85,7 +113,7 @@ def _differences(report: Report) -> StatusText:
 
 
 def meanings(report: Report) -> dict[str, str]:
-    return _MEANINGS | _PREDICTIONS if report.dry_run else _MEANINGS
+    return _MEANINGS | (_PREDICTIONS if report.dry_run else {}) | (_MEANINGS_IN_UNDO if report.undoes else {})
 
 
 def duration(seconds: float) -> str:

@@ -53,7 +53,19 @@ def _rows(report: Report) -> Iterator[tuple[str | None, ...]]:
     for outcome, ids in report.ids.items():
         remedy = REINDEX if outcome == "unindexed" else ""
         for record_id in ids:
-            yield outcome, record_id, "", "", "", changed.get(record_id) if outcome == "updated" else "", "", remedy
+            yield (
+                outcome,
+                record_id,
+                "",
+                "",
+                "",
+                changed.get(record_id) if outcome in ("updated", "restored") else "",
+                "",
+                remedy,
+            )
+    for fate, ids in ("pruned", report.pruned), ("withdrawn", report.withdrawn):
+        for record_id in ids:
+            yield fate, record_id, "", "", "", "", report.kept.get(record_id), ""
     for warning in report.warnings:
         # The report keeps findings only for the examples, so a hint is given where those agree on it.
         hints = {example.finding.hint for example in warning.examples}

@@ -12,6 +12,7 @@ _CAUSES_LISTED = 15
 _CAUSES_EXPLAINED = 6
 _WARNINGS_LISTED = 5
 _ITEMS_LISTED = 10
+_WRITING = ("load", "undo")
 _COLOURS = ("green", "yellow", "red", "red")  # by exit code
 
 
@@ -23,8 +24,11 @@ def render_text(report: Report, colour: bool = False, timing_in_full: bool = Fal
         *(list(_explanation(cause)) for cause in report.causes[:_CAUSES_EXPLAINED]),
         _unindexed(report.ids.get("unindexed", [])),
         _section("Warnings", [_warning(warning) for warning in report.warnings], _WARNINGS_LISTED),
+        _section("Would be pruned" if report.dry_run else "Pruned", list(map(printable, report.pruned))),
+        _section("Withdrawn from the sources, but still on the platform", _withdrawn(report)),
         _section(
-            "Updates changed" if report.mode == "load" else "Updates would change", list(map(_change, report.changes))
+            f"{'Restoring' if report.undoes else 'Updates'} {'changed' if report.mode in _WRITING else 'would change'}",
+            list(map(_change, report.changes)),
         ),
         _section(
             "Left alone, because others have changed them since",
@@ -36,12 +40,23 @@ def render_text(report: Report, colour: bool = False, timing_in_full: bool = Fal
         ),
         _section("Ignored", [printable(f"{file.source} ({file.reason})") for file in report.ignored_files], 3),
         [
-            *([f"This run is {report.run} in the history."] if report.run else []),
+            *([_in_history(report)] if report.run else []),
             *_timing(report.timing, timing_in_full),
         ],
     ]
     text = "\n\n".join("\n".join(lines) for lines in sections if lines)
     return text if colour else unstyle(text)
+
+
+def _in_history(report: Report) -> str:
+    wrote = report.pruned or any(map(report.counts.get, ("created", "updated", "deleted", "restored", "pending")))
+    return f"This run is {report.run} in the history." + f" To take it back: osdu-ingest undo {report.run}" * bool(
+        wrote
+    )
+
+
+def _withdrawn(report: Report) -> list[str]:
+    return [printable(f"{each}: {report.kept[each]}" if each in report.kept else each) for each in report.withdrawn]
 
 
 def _change(change: Change) -> str:
@@ -62,6 +77,8 @@ def _unindexed(ids: Sequence[str]) -> list[str]:
 def _unfinished(report: Report) -> Iterator[str]:
     if report.outage:
         yield printable(report.outage)
+    if report.not_pruned:
+        yield printable(f"Nothing was pruned. {report.not_pruned}")
     if report.status == "unfinished":
         yield ". ".join(status(report))
 

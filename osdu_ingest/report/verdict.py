@@ -92,6 +92,6 @@ def _figures(pacing: Pacing, writes: Sequence[Call]) -> dict[str, str]:
 
 def _peak(writes: Sequence[Call]) -> int:
     """The most writes that Storage took at once."""
-    taken = [call for call in writes if call.status == 201]
+    taken = [call for call in writes if 200 < call.status < 300]
     changes = sorted([(call.started, 1) for call in taken] + [(call.started + call.seconds, -1) for call in taken])
     return max(accumulate(change for _, change in changes), default=1)

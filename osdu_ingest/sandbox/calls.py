@@ -7,6 +7,8 @@ from collections import Counter
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 
+from osdu_ingest.sandbox.faults import WRITES
+
 
 @dataclass(slots=True)
 class Call:
@@ -37,7 +39,7 @@ class CallLog:
 
     def answered(self, call: Call, status: int) -> None:
         call.status = status
-        if status == 429 and call.endpoint == "storage.write":
+        if status == 429 and call.endpoint in WRITES:
             self.throttled_writes += 1
 
     def stored(self, ids: list[str]) -> None:

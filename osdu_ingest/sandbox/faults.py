@@ -24,14 +24,15 @@ ENDPOINTS = (
     "token",
     "info",
 )
+WRITES = ("storage.write", "storage.delete")
 _ONLY_AT = {
-    "partial-write": "storage.write",
-    "too-large": "storage.write",
-    "partial-search": "search",
-    "unlisted-ids": "storage.read",
-    "late-write": "storage.write",
-    "not-indexed": "storage.write",
-    "parent-not-yet": "storage.write",
+    "partial-write": WRITES,
+    "too-large": WRITES,
+    "partial-search": ("search",),
+    "unlisted-ids": ("storage.read",),
+    "late-write": WRITES,
+    "not-indexed": WRITES,
+    "parent-not-yet": ("storage.write",),
 }
 _ON_REQUEST = ("late-write", "not-indexed", "parent-not-yet", "drip")
 # The kinds that are drawn by default. A seed's schedule depends on their order.
@@ -102,7 +103,9 @@ class Faults:
 
     def choose(self, endpoint: str, meaningless: Collection[str]) -> Fault | None:
         """`meaningless` are the kinds that cannot strike this call."""
-        possible = [kind for kind in ALL_KINDS if _ONLY_AT.get(kind, endpoint) == endpoint and kind not in meaningless]
+        possible = [
+            kind for kind in ALL_KINDS if endpoint in _ONLY_AT.get(kind, [endpoint]) and kind not in meaningless
+        ]
         kind = self._scripted(endpoint, possible) or self._drawn(endpoint, possible)
         return Fault(kind, self._random.random(), self.hang_seconds) if kind else None
 

@@ -8,9 +8,11 @@ from typing import Literal
 from osdu_ingest.sandbox.faults import Faults
 
 # Seconds for a call and for each record in it. The write's are derived from OSDU's figures; the rest are assumed.
+_WRITE_COST = (0.5, 0.048)
 _READ_COST = (0.5, 0.005)
 _COSTS = {
-    "storage.write": (0.5, 0.048),
+    "storage.write": _WRITE_COST,
+    "storage.delete": _WRITE_COST,
     "storage.read": _READ_COST,
     "storage.batch": _READ_COST,
     "storage.get": _READ_COST,

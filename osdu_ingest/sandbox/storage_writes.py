@@ -1,8 +1,9 @@
-"""Storage's PUT /records and soft delete."""
+"""Storage's PUT /records and soft deletes."""
 
 import asyncio
 import uuid
-from collections.abc import Iterable
+from collections.abc import Awaitable, Callable, Iterable
+from functools import partial
 from typing import Any
 
 import msgspec
@@ -28,6 +29,7 @@ from osdu_ingest.sandbox.write_slots import WriteSlots
 
 # Late enough to expose a client that does not wait for the reply, and early enough for the commit to fit in.
 _VISIBLE_AFTER_SHARE = 0.9
+_MOST_IDS_TO_DELETE = 500
 _FAILURES_AFTER_STORING = ("partial-write", "not-indexed")
 
 
@@ -46,30 +48,73 @@ class StorageWrites:
                 "storage.write",
                 "PUT",
                 f"{BASE}/records",
-                self._put_in_a_slot,
+                partial(self._in_a_slot, self._put),
                 _sent_ids,
                 meaningless_faults=_meaningless_faults,
             ),
-            Route("storage.delete", "POST", f"{BASE}/records/(?P<id>[^/]+)(?::|%3A)delete", self._delete),
+            Route(
+                "storage.delete",
+                "POST",
+                f"{BASE}/records/(?P<id>[^/]+)(?::|%3A)delete",
+                partial(self._in_a_slot, self._delete_one),
+                _ids_to_delete,
+                meaningless_faults=_meaningless_delete_faults,
+            ),
+            Route(
+                "storage.delete",
+                "POST",
+                f"{BASE}/records/delete",
+                partial(self._in_a_slot, self._delete_many),
+                _ids_to_delete,
+                meaningless_faults=_meaningless_delete_faults,
+            ),
         ]
 
     def soft_delete(self, entry: Entry) -> None:
-        self._index.delay([self._store.delete(entry)])
+        self._index.delay(self._store.delete([entry]))
 
-    def _delete(self, request: Request) -> Reply:
+    async def _delete_one(self, request: Request) -> Reply:
         entry = self._store.live(request.arguments["id"])
         if entry is None:
             raise not_found(request.arguments["id"])
         if not self._settings.can_write or not self._settings.in_any_group(entry.owners):
             raise access_denied()
-        self.soft_delete(entry)
+        request.charged_records = 1
+        await self._delete([entry.id], request)
         return Reply(204)
 
-    async def _put_in_a_slot(self, request: Request) -> Reply:
+    async def _delete_many(self, request: Request) -> Reply:
+        if not self._settings.can_write:
+            raise access_denied()
+        ids = _ids_to_delete(request)
+        if not 1 <= len(ids) <= _MOST_IDS_TO_DELETE:
+            raise Refusal(400, "Validation error.", f"Give from 1 to {_MOST_IDS_TO_DELETE} record ids")
+        left = {}
+        for record_id in ids:
+            if record_id.partition(":")[0].lower() != self._settings.partition.lower():
+                raise Refusal(400, "Invalid record id", f"The record '{record_id}' does not belong to this partition")
+            if (entry := self._store.latest(record_id)) is None:
+                left[record_id] = f"Record with id '{record_id}' not found"
+            elif not self._settings.in_any_group(entry.owners):
+                left[record_id] = f"The user is not authorized to perform delete record with id {record_id}"
+        request.charged_records = len(ids)
+        await self._delete([each for each in dict.fromkeys(ids) if each not in left], request)
+        faults = [{"notDeletedRecordId": record_id, "message": message} for record_id, message in left.items()]
+        return json_reply(faults, 207) if faults else Reply(204)
+
+    async def _delete(self, ids: list[str], request: Request) -> None:
+        """Search is also told of a record that was deleted already, which is what makes repeating a cure."""
+        ids = ids[: max(1, request.spared("partial-write", len(ids)))]
+        await self._wait_until_visible(request)
+        self._publish(self._store.delete(list(filter(None, map(self._store.latest, ids)))), request)
+        if request.fault in _FAILURES_AFTER_STORING:
+            raise Refusal(500, "Error deleting records", "An unexpected error on deleting the records")
+
+    async def _in_a_slot(self, handle: Callable[[Request], Awaitable[Reply]], request: Request) -> Reply:
         self.in_progress += 1
         try:
             async with self.slots.held_by(request):
-                reply = await reply_of(self._put, request)
+                reply = await reply_of(handle, request)
                 if request.fault != "late-write":
                     await request.last(self._service_seconds(request))
                 return reply
@@ -114,16 +159,19 @@ class StorageWrites:
     def _commit(self, records: list[Record], request: Request) -> list[Entry]:
         entries = self._store.write(records, request.user)
         if ids := [entry.id for entry in entries]:
-            if request.fault in _FAILURES_AFTER_STORING:
-                self._index.miss(entries)
-            else:
-                self._index.delay(entries)
             self._log.stored(ids)
             if damaged := self._settings.damaged_ids:
                 self._settings.damaged_ids = set(damaged).difference(ids)
+        self._publish(entries, request)
+        return entries
+
+    def _publish(self, entries: list[Entry], request: Request) -> None:
+        if request.fault in _FAILURES_AFTER_STORING:
+            self._index.miss(entries)
+        elif entries:
+            self._index.delay(entries)
         request.stored = True
         self.in_progress -= 1
-        return entries
 
     def _check_against_platform(self, sent: list[SentRecord]) -> None:
         """The order is Storage's. The first failure refuses the whole request."""
@@ -197,6 +245,14 @@ class StorageWrites:
 
 def _sent_ids(request: Request) -> list[str]:
     return [record.id or "" for record in request.parse(list[SentRecord])]
+
+
+def _ids_to_delete(request: Request) -> list[str]:
+    return [request.arguments["id"]] if "id" in request.arguments else request.parse(list[str])
+
+
+def _meaningless_delete_faults(request: Request) -> list[str]:
+    return [] if b"," in request.body else ["too-large"]
 
 
 def _meaningless_faults(request: Request) -> list[str]:

@@ -115,9 +115,10 @@ class Store:
                 rows.append(_row(record | stamp, earlier, self._last_row + len(rows) + 1, deleted=False))
             return self._append(rows)
 
-    def delete(self, entry: Entry) -> Entry:
+    def delete(self, entries: Sequence[Entry]) -> list[Entry]:
         with self._lock:
-            return self._append([_row(self.record(entry), entry, self._last_row + 1, deleted=True)])[0]
+            numbered = enumerate(entries, self._last_row + 1)
+            return self._append([_row(self.record(entry), entry, row, deleted=True) for row, entry in numbered])
 
     def _append(self, rows: list[tuple[Any, ...]]) -> list[Entry]:
         with self._database:

@@ -21,6 +21,7 @@ from osdu_ingest.settings import LoadOptions
 from osdu_ingest.stages.check.kept_ids import note_handed_out
 from osdu_ingest.stages.indexing import mark_unindexed, plan_rewrites
 from osdu_ingest.stages.pipeline import Job, run_stage
+from osdu_ingest.stages.save.membership import check_naming
 from osdu_ingest.stages.undo.stage import undo_run
 from osdu_ingest.stages.validate.stage import validate_records
 from osdu_ingest.stages.validate.workers import shares_for_workers, validate_in_workers
@@ -81,6 +82,7 @@ class LocalRun:
 
     def carry_out(self, mode: Mode | None, schema_folder: Location | None, outputs: Outputs) -> Report:
         schemas = self.platform.schemas if self.platform and not schema_folder else SchemaFolder(schema_folder or "")
+        check_naming(self.options, self.history)
         check_outputs([*outputs.reports, outputs.rejected, outputs.resolved], self._input_files(schema_folder))
         load, interrupted = self._through_stages(mode, schemas)
         faults = [] if interrupted else self._write_manifests(load, outputs)
@@ -89,16 +91,7 @@ class LocalRun:
                 load.rename(old, new)
         report = build_report(load, mode)
         del load  # the report of a large load needs the memory
-        for location in outputs.reports:
-            faults += _attempt(partial(write_report, report), location)
-        if interrupted:
-            raise Interrupted(report)
-        if faults:
-            raise OutputError("\n".join(faults), report)
-        return report
-
-    def undo(self, run_id: str, dry_run: bool, outputs: Outputs) -> Report:
-        return build_report(undo_run(run_id, Job(self.work, self.platform, self.meter, history=self.history), dry_run))
+        return _delivered(report, outputs, faults, interrupted)
 
     def _write_manifests(self, load: Load, outputs: Outputs) -> list[str]:
         """What went wrong."""
@@ -148,6 +141,22 @@ class LocalRun:
                 yield from source.paths
         if schema_folder:
             yield from (path for path in Path(schema_folder).rglob("*.json") if path.is_file() and not is_report(path))
+
+
+def undo_locally(run_id: str, job: Job, dry_run: bool, outputs: Outputs) -> Report:
+    check_outputs(outputs.reports, iter(()))
+    return _delivered(build_report(undo_run(run_id, job, dry_run)), outputs)
+
+
+def _delivered(report: Report, outputs: Outputs, faults: Sequence[str] = (), interrupted: bool = False) -> Report:
+    faults = list(faults)
+    for location in outputs.reports:
+        faults += _attempt(partial(write_report, report), location)
+    if interrupted:
+        raise Interrupted(report)
+    if faults:
+        raise OutputError("\n".join(faults), report)
+    return report
 
 
 def _attempt(write: Callable[[Path], None], location: Location) -> list[str]:

@@ -134,7 +134,7 @@ class Load:
         state = self.state
         if state.outage or Outcome.PENDING in state.outcomes:
             return "unfinished"
-        if not state.inputs:
+        if not (state.inputs or state.undoes):
             return "no-input"
         if not _DIFFERENCES.isdisjoint(state.outcomes):
             return "differences"

@@ -14,6 +14,8 @@ log = logging.getLogger(__name__)
 ProgressListener = Callable[[str, int, int], None]
 """Takes what is being done, how much of it is done, and the total."""
 
+WRITING_OPERATIONS = ("write", "delete")  # of Storage
+
 
 class Step(StrEnum):
     """A share of a stage's wall time. Steps never overlap."""

@@ -17,11 +17,11 @@ from osdu_ingest.records.ids import split_reference
 from osdu_ingest.records.limits import MAX_RECORDS_PER_WRITE, oversized_cycle
 from osdu_ingest.records.references import with_parent_versions
 from osdu_ingest.stages.save.outcomes import Outcomes
-from osdu_ingest.stages.save.planner import Planner
+from osdu_ingest.stages.save.parts import Plans, Texts, content_of
+from osdu_ingest.stages.save.planner import Plan
 from osdu_ingest.stages.save.refusals import KnownRefusals, Trait, refusal_finding, traits_of
 from osdu_ingest.stages.save.sender import Sender, TooLarge
 from osdu_ingest.stages.save.splitting import atoms_of, halves
-from osdu_ingest.state.work_folder import RecordTexts
 
 _MAX_BYTES_PER_WRITE = 8 * 2**20
 _ABOUT_RECORDS = (400, 403, 404, 409, 422)
@@ -34,9 +34,7 @@ _NOT_YET_STORED = 0  # a version that Storage never gives
 class BatchWriter:
     """Narrows a failed batch down to the records at fault, and stores the others."""
 
-    def __init__(
-        self, texts: RecordTexts, platform: Platform, planner: Planner, outcomes: Outcomes, sender: Sender
-    ) -> None:
+    def __init__(self, texts: Texts, platform: Platform, planner: Plans, outcomes: Outcomes, sender: Sender) -> None:
         self._all_texts, self._platform, self._planner = texts, platform, planner
         self._outcomes, self._sender, self._entries = outcomes, sender, outcomes.entries
         self._refusals = KnownRefusals()
@@ -45,7 +43,7 @@ class BatchWriter:
         self._traits: dict[int, set[Trait]] = {}
         self._gateway_is_open = False
         self._lone_refusals = 0
-        self._kinds_not_refused = {self._entries[index].kind for index in outcomes.pending(range(len(self._entries)))}
+        self._kinds_not_refused = {self._entries[index].kind for index in outcomes.indexes}
         self._lone_failures = 0  # since the last success
         self._failures: dict[str, PersistentServerError] = {}  # by id, of records that Storage fails on even alone
         self._postponed: list[list[int]] = []  # what is left of batches, each after those that it needs
@@ -104,7 +102,7 @@ class BatchWriter:
         groups = [*evenly(sorted(held), MAX_IDS_PER_READ), [index for index in texts if index not in held]]
         looks = (in_worker(self._planner.last_look, {index: texts[index] for index in each}, held) for each in groups)
         for plans in await asyncio.gather(*looks):
-            outcomes.planned({index: plan for index, plan in plans.items() if index in held})
+            outcomes.planned({index: plan for index, plan in plans.items() if index in held or _has_news(plan)})
             self._events |= {index: plan.event for index, plan in plans.items() if plan.event}
 
     async def _store(self, slot: Slot, batch: list[int], suspected: bool = False) -> bool:
@@ -163,7 +161,7 @@ class BatchWriter:
     async def _narrow_refusal(self, slot: Slot, batch: list[int], refusal: Refusal) -> None:
         batch = self._outcomes.still_open(batch)
         if refusal.status == 413:
-            half = sum(len(self._events[index].sent) for index in batch) // 2
+            half = sum(len(content_of(self._events[index])) for index in batch) // 2
             self.most_bytes = min(self.most_bytes, max(self._sender.most_bytes_accepted, half))
         elif refusal.status == 403 and not refusal.from_service:
             await self._require_open_gateway(refusal)
@@ -227,8 +225,12 @@ class BatchWriter:
 
     def _traits_of(self, index: int) -> set[Trait]:
         if index not in self._traits:
-            self._traits[index] = traits_of(decode(self._events[index].sent), self._outcomes.held.get(index))
+            self._traits[index] = traits_of(decode(content_of(self._events[index])), self._outcomes.held.get(index))
         return self._traits[index]
+
+
+def _has_news(plan: Plan) -> bool:
+    return plan.version is not None or bool(plan.findings)
 
 
 def _is_denial(refusal: Refusal) -> bool:

@@ -1,10 +1,11 @@
 """Sets records beside what Storage holds of them."""
 
 import re
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from typing import NamedTuple
 
 from osdu_ingest.common.json_text import decode, encode
+from osdu_ingest.history.journal import NOTHING
 from osdu_ingest.platform.storage import Holdings, Storage
 from osdu_ingest.records.equality import differences
 from osdu_ingest.records.ids import split_reference
@@ -72,11 +73,23 @@ class Comparer:
             for index in children
         }
 
-    def landed(self, texts: Mapping[int, bytes]) -> dict[int, int]:
-        """The versions of those records that Storage holds just as they are here."""
+    def landed(self, texts: Mapping[int, bytes]) -> dict[int, int | None]:
+        """The versions of those records that Storage holds just as they are here. A deleted one's text is null."""
         holdings = self.read(texts)
+        if bytes(NOTHING) in texts.values():
+            present = holdings.records.keys() | holdings.hidden
+            return {index: None for index in texts if self._entries[index].id not in present}
         same = [index for index, pair in self.pairs(holdings, texts) if pair.is_same]
         return {index: holdings.records[self._entries[index].id].version for index in same}
+
+
+def read_exactly(storage: Storage, ids: Sequence[str]) -> Holdings:
+    """For content that the history keeps, in which no integer may be rounded as a batch read does."""
+    holdings = storage.read(ids)
+    for record in list(holdings.records.values()):
+        if _PERHAPS_ROUNDED.search(encode([record.data, record.meta])):
+            storage.fetch_into(holdings, record.id)
+    return holdings
 
 
 def _has_integer_beyond_64_bits(text: bytes) -> bool:

@@ -31,9 +31,9 @@ class LateWrites:
         self._never_seen.append(write := replace(slot))
         return write
 
-    async def landed(self, write: Slot, texts: Mapping[int, bytes], whole: bool) -> dict[int, int]:
+    async def landed(self, write: Slot, texts: Mapping[int, bytes], whole: bool) -> dict[int, int | None]:
         """The versions of those records that show up. Unless `whole`, the write has others, which reads cannot show."""
-        stored: dict[int, int] = {}
+        stored: dict[int, int | None] = {}
         while True:
             is_last_look = time.monotonic() >= self._over_by(write)
             missing = [index for index in texts if index not in stored]
@@ -61,7 +61,7 @@ class LateWrites:
         unmeasured = 0 if self._pacer.expected_seconds(1) else _LEAST_WAITS_A_RECORD * write.records
         return max(self._pacer.over_by(write, margin), write.sent + margin * LEAST_WAIT_SECONDS * (1 + unmeasured))
 
-    async def _stored(self, texts: Mapping[int, bytes]) -> dict[int, int]:
+    async def _stored(self, texts: Mapping[int, bytes]) -> dict[int, int | None]:
         return await in_worker(self._comparer.landed, texts)
 
     async def _sleep_until(self, moment: float) -> None:

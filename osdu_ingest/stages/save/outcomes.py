@@ -8,19 +8,23 @@ from osdu_ingest.history.recorder import Recorder
 from osdu_ingest.records.findings import Finding
 from osdu_ingest.records.ids import reference_to, split_reference
 from osdu_ingest.records.references import reference_paths
+from osdu_ingest.stages.save.parts import Texts
 from osdu_ingest.stages.save.planner import Plan
 from osdu_ingest.state.links import links_within
 from osdu_ingest.state.load import Load, Outcome
-from osdu_ingest.state.work_folder import RecordTexts
 
 
 class Outcomes:
     """Told what Storage holds and answers, it sets outcomes and passes a rejection or a delay on to dependants."""
 
-    def __init__(self, load: Load, texts: RecordTexts, recorder: Recorder | None) -> None:
+    ACTIVITY = "Saving"
+    CHANGED, ADDED = Outcome.UPDATED, Outcome.CREATED  # for a record that was stored before, and for one that was not
+
+    def __init__(self, load: Load, indexes: Iterable[int], texts: Texts, recorder: Recorder | None) -> None:
         self._load, self._texts, self._recorder = load, texts, recorder
+        self.indexes = list(indexes)
         self.entries, self.dry_run = load.entries, load.state.dry_run
-        by_id = {load.entries[index].id: index for index in load.having(Outcome.PENDING)}
+        by_id = {load.entries[index].id: index for index in self.indexes}
         self.needs: Mapping[int, list[int]] = links_within(load, by_id.values(), by_id)
         self.parents = {
             index: [by_id[parent] for parent in load.entries[index].open_parents if parent in by_id]
@@ -79,10 +83,12 @@ class Outcomes:
             if recorder and plan.event and plan.event.action == "adopt":
                 recorder.adopt(plan.event)
 
-    def written(self, versions: Mapping[int, int]) -> None:
+    def written(self, versions: Mapping[int, int | None]) -> None:
+        """A record that was deleted has no version."""
         for index, version in versions.items():
-            self._load.state.outcomes[index] = Outcome.UPDATED if index in self._held else Outcome.CREATED
-            self.note_version(self.entries[index].id, version)
+            self._load.state.outcomes[index] = self.CHANGED if index in self._held else self.ADDED
+            if version is not None:
+                self.note_version(self.entries[index].id, version)
         self._unindexed.difference_update(versions)
         if self._recorder:
             self._recorder.end("done", {self.entries[index].id: version for index, version in versions.items()})
@@ -142,8 +148,8 @@ class Outcomes:
         dependants = reverse({index: self.needs[index] for index in batch if index in self.needs})
         lost = [target for target in dependants if target in self._lost]
         for dependant, target in spread(lost, dependants, stops_at=self._held):
-            paths = reference_paths(decode(self._texts.one(dependant)))
-            self._load.reject_dependant(dependant, target, paths[reference_to(self.entries[target].id)])
+            paths = reference_paths(decode(self._texts.many([dependant])[dependant]))
+            self._load.reject_dependant(dependant, target, paths.get(reference_to(self.entries[target].id), ""))
             self._note_loss(dependant)
 
     def _note_loss(self, index: int) -> None:

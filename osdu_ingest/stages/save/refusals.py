@@ -104,5 +104,14 @@ def refusal_finding(refusal: Refusal, records: int) -> Finding:
     return Finding(code, "", f"Storage refused {what} with {refusal.status}: {_words(refusal)}.", refusal.reason)
 
 
+def undeleted_finding(reason: str) -> Finding:
+    """For a record that Storage left while it deleted the rest of the request."""
+    if "not authorized" in reason:
+        return Finding(Code.NO_ACCESS, "", "Only an owner of the record may delete it.", "delete")
+    return Finding(
+        Code.STORAGE_REFUSED, "", f"Storage did not delete the record: {reason[:500].rstrip('.')}.", "delete"
+    )
+
+
 def _words(refusal: Refusal) -> str:
     return (refusal.message or refusal.reason or "no reason given")[:500].rstrip(".")

@@ -10,7 +10,7 @@ from math import ceil
 from typing import Any
 
 from osdu_ingest.common.event_loop import in_worker, run_coroutine
-from osdu_ingest.errors import PlatformError
+from osdu_ingest.errors import PlatformError, UsageError
 from osdu_ingest.history.recorder import Recorder
 from osdu_ingest.pacing.pacer import FEWEST_WORTH_A_REQUEST, Slot, write_pacer
 from osdu_ingest.platform.storage import MAX_IDS_PER_READ
@@ -18,12 +18,10 @@ from osdu_ingest.stages.pipeline import Job
 from osdu_ingest.stages.save.batch_writer import BatchWriter
 from osdu_ingest.stages.save.comparer import Comparer
 from osdu_ingest.stages.save.outcomes import Outcomes
-from osdu_ingest.stages.save.planner import Planner
+from osdu_ingest.stages.save.parts import Plans, Texts
 from osdu_ingest.stages.save.schedule import Schedule
 from osdu_ingest.stages.save.sender import Sender
-from osdu_ingest.state.load import Load, Outcome
-from osdu_ingest.state.meter import Pacing
-from osdu_ingest.state.work_folder import RecordTexts
+from osdu_ingest.state.meter import Pacing, Step
 
 _MAX_BYTES_PER_READ = 2**20
 _MAX_BYTES_BEING_READ = 12 * 2**20  # parsed, the two copies can take twenty times as much
@@ -32,15 +30,13 @@ _MAX_BYTES_BEING_READ = 12 * 2**20  # parsed, the two copies can take twenty tim
 class Saver:
     """Decides what is read and written next."""
 
-    def __init__(self, load: Load, texts: RecordTexts, job: Job, recorder: Recorder | None) -> None:
+    def __init__(self, outcomes: Outcomes, planner: Plans, texts: Texts, job: Job, recorder: Recorder | None) -> None:
         assert job.platform
         self._platform = platform = job.platform
-        self._entries, self._meter, self._recorder = load.entries, job.meter, recorder
-        pending = list(load.having(Outcome.PENDING))
-        self._outcomes = outcomes = Outcomes(load, texts, recorder)
-        self._schedule = Schedule(len(load.entries), pending, outcomes.needs, outcomes.parents)
-        comparer = Comparer(load.entries, platform.storage)
-        self._planner = Planner(load, texts, comparer, job)
+        self._entries, self._meter, self._recorder = outcomes.entries, job.meter, recorder
+        self._outcomes, self._planner, pending = outcomes, planner, outcomes.indexes
+        self._schedule = Schedule(len(self._entries), pending, outcomes.needs, outcomes.parents)
+        comparer = Comparer(self._entries, platform.storage)
         self._pacer = write_pacer(platform.settings.concurrency, platform.settings.batch_size)
         if outcomes.dry_run:  # it sends nothing, so it has nothing to be careful of
             self._pacer.sizing.size = platform.settings.batch_size
@@ -57,14 +53,17 @@ class Saver:
         """Raises PlatformError if an outage leaves records pending."""
         pacer = self._pacer
         try:
-            run_coroutine(self._run(), workers=self._platform.storage.readers + pacer.most_in_flight)
+            with self._meter.step(Step.WAIT_FOR_STORAGE):
+                run_coroutine(self._run(), workers=self._platform.storage.readers + pacer.most_in_flight)
+        except UsageError as error:  # it would claim that nothing was written
+            raise PlatformError(str(error)) from None
         except PlatformError as error:
             if self._sender.late_writes.may_land:
                 error.args = (f"{error} Storage may still be carrying out a write that got no answer.",)
             raise
         finally:
             self._outcomes.give_up(self._sender.unanswered)
-            self._meter.pacing = Pacing(
+            self._meter.pacing = self._meter.pacing or Pacing(
                 pacer.limit,
                 pacer.most_in_flight,
                 pacer.sizing.size,
@@ -85,7 +84,7 @@ class Saver:
             if not self._tasks:
                 break
             await self._wait_for_a_task()
-            self._meter.progress("Saving", self._done, self._total)
+            self._meter.progress(self._outcomes.ACTIVITY, self._done, self._total)
         if self._outage:
             raise self._outage
         await self._writer.finish(Slot(self._pacer.sizing.size))

@@ -14,7 +14,8 @@ from osdu_ingest.platform.services import Platform
 from osdu_ingest.stages.save.comparer import Comparer
 from osdu_ingest.stages.save.late_writes import LateWrites
 from osdu_ingest.stages.save.outcomes import Outcomes
-from osdu_ingest.stages.save.refusals import named_traits
+from osdu_ingest.stages.save.parts import content_of
+from osdu_ingest.stages.save.refusals import named_traits, undeleted_finding
 
 _VERSION_IN_DRY_RUN = 1
 _FAILURES_BEFORE_SPLITTING = 3
@@ -101,16 +102,15 @@ class Sender:
             raise self._outage
 
     async def _write(self, slot: Slot, events: Mapping[int, Event]) -> None:
-        texts = {index: bytes(event.sent) for index, event in events.items()}
+        texts = {index: content_of(event) for index, event in events.items()}
         if self._outcomes.dry_run:
             self._note_stored(dict.fromkeys(texts, _VERSION_IN_DRY_RUN))
             return
-        ids = [self._outcomes.entries[index].id for index in texts]
         self._pacer.sent(slot, len(texts), time.monotonic())
         were_unanswered = self.unanswered.intersection(texts)
         self.unanswered.update(texts)
         try:
-            versions = await in_worker(self._storage.attempt_write, ids, list(texts.values()))
+            versions = await self._request(events, texts)
         except TransientError as error:
             self._note_failure(slot, texts, error)
             if not error.may_still_run:
@@ -122,8 +122,20 @@ class Sender:
                 raise TransientError(f"{refusal} Yet Storage has confirmed that version.", refusal.status) from None
             raise
         self._pacer.answered(slot, time.monotonic())
-        self._note_stored({index: versions[record_id] for index, record_id in zip(texts, ids, strict=True)})
+        self._note_stored(versions)
         self.most_bytes_accepted = max(self.most_bytes_accepted, sum(map(len, texts.values())))
+
+    async def _request(self, events: Mapping[int, Event], texts: Mapping[int, bytes]) -> Mapping[int, int | None]:
+        """The events are all writes or all deletes. Gives the new version of each record that Storage dealt with."""
+        indexes = {event.id: index for index, event in events.items()}
+        if next(iter(events.values())).action != "delete":
+            versions = await in_worker(self._storage.attempt_write, list(indexes), list(texts.values()))
+            return {index: versions[record_id] for record_id, index in indexes.items()}
+        left = await in_worker(self._storage.attempt_delete, list(indexes))
+        for record_id in left.keys() & indexes.keys():
+            self._outcomes.reject(indexes[record_id], [undeleted_finding(left[record_id])])
+            self.unanswered.discard(indexes[record_id])
+        return {index: None for record_id, index in indexes.items() if record_id not in left}
 
     def _note_failure(self, slot: Slot, texts: Mapping[int, bytes], error: TransientError) -> None:
         now = time.monotonic()
@@ -148,7 +160,7 @@ class Sender:
         (self._pacer.answered if len(landed) == len(events) else self._pacer.ended)(slot, time.monotonic())
         self._room.set()
 
-    def _note_stored(self, versions: Mapping[int, int]) -> None:
+    def _note_stored(self, versions: Mapping[int, int | None]) -> None:
         self._outcomes.written(versions)
         self.unanswered.difference_update(versions)
         self.successes += 1

@@ -1,0 +1,168 @@
+"""Deletes records or restores earlier content, through the machinery that saves a load."""
+
+import sys
+from collections.abc import Container, Iterable, Mapping, Sequence
+
+import msgspec
+from msgspec import Raw
+
+from osdu_ingest.common.graph import spread
+from osdu_ingest.common.json_text import decode, encode, encode_sorted
+from osdu_ingest.history.history import EventNote
+from osdu_ingest.history.index import digest
+from osdu_ingest.history.journal import NOTHING, Event
+from osdu_ingest.history.recorder import Recorder
+from osdu_ingest.platform.storage import StoredRecord
+from osdu_ingest.records.changes import changes_between
+from osdu_ingest.records.findings import Code, Finding
+from osdu_ingest.records.ids import reference_to, split_reference
+from osdu_ingest.records.merging import inheriting
+from osdu_ingest.records.references import Record, parent_references
+from osdu_ingest.stages.pipeline import Job
+from osdu_ingest.stages.save.comparer import Comparer, read_exactly
+from osdu_ingest.stages.save.planner import Plan
+from osdu_ingest.stages.save.referrers import Link, referred_to_by, targets_of
+from osdu_ingest.stages.save.reversal_outcomes import Deleting, Restoring
+from osdu_ingest.stages.save.saver import Saver
+from osdu_ingest.state.links import links_within
+from osdu_ingest.state.load import Entry, Load, Outcome
+
+HIDDEN = Finding(Code.NO_ACCESS, "/id", "You may no longer view this record.", "view")
+_CHANGED_MEANWHILE = Finding(Code.CHANGED_SINCE, "", "Somebody changed the record while this run was under way.")
+
+
+class Step(msgspec.Struct, gc=False):
+    """What is to become of one record. While its outcome is `pending`, it is to be deleted or restored."""
+
+    entry: Entry
+    outcome: Outcome = Outcome.PENDING
+    finding: Finding | None = None
+    deletes: bool = False
+    content: EventNote | None = None  # its `before` is restored, or is the record whose delete is repeated
+    source: EventNote | None = None  # its `source` holds again after the restore
+    repeats: bool = False  # an earlier request took effect, but Search may not have heard of it
+    seen: bytes | None = None  # the digest of what was stored when this was decided
+    version: int | None = None
+    owners: tuple[str, ...] = ()
+
+    @classmethod
+    def about(cls, record_id: str, place: str, stored: StoredRecord | None) -> "Step":
+        step = cls(Entry(record_id, sys.intern(stored.kind) if stored else "", place, -1, 0, 0))
+        if stored:
+            step.seen, step.version = _digest_of(stored), stored.version
+            step.owners = tuple(map(sys.intern, sorted((stored.acl or {}).get("owners") or ())))
+        return step
+
+    def describe(self, record: Record) -> "Step":
+        """Note what the order and size of the requests depend on."""
+        entry = self.entry
+        entry.kind, entry.size = sys.intern(record["kind"]), len(encode(record))
+        entry.references = tuple(sys.intern(reference_to(target)) for target in targets_of(record))
+        if not self.deletes:
+            entry.open_parents = tuple(split_reference(parent)[0] for parent in parent_references(record))
+        return self
+
+    def repeating_delete(self, note: EventNote, delete: Event) -> "Step":
+        self.deletes = self.repeats = True
+        self.content, self.version = note, delete.version_before
+        return self.describe(decode(delete.before))
+
+    def refuse(self, finding: Finding) -> "Step":
+        self.outcome, self.finding = Outcome.REJECTED, finding
+        return self
+
+    def needless(self) -> "Step":
+        self.outcome = Outcome.UNCHANGED
+        return self
+
+
+class Reversal:
+    """Carries out steps, which become the entries of an empty load. It serves as their planner and their texts."""
+
+    def __init__(self, load: Load, job: Job, recorder: Recorder | None) -> None:
+        assert job.platform
+        assert job.history
+        self._load, self._job, self._recorder = load, job, recorder
+        self._storage, self._history = job.platform.storage, job.history
+        self._comparer = Comparer(load.entries, self._storage)
+        self.steps: list[Step] = []
+
+    def add(self, steps: Iterable[Step]) -> None:
+        for step in steps:
+            self._load.entries.append(step.entry)
+            self._load.state.outcomes.append(step.outcome)
+            if step.finding:
+                self._load.reject(len(self.steps), [step.finding])
+            self.steps.append(step)
+
+    def to_delete(self) -> dict[str, int]:
+        pending = self._load.having(Outcome.PENDING)
+        return {self.steps[index].entry.id: index for index in pending if self.steps[index].deletes}
+
+    def keep_targets(self, links: Iterable[Link]) -> None:
+        """Spare the records that these links lead to, and all that those refer to in turn."""
+        going = {record_id: index for record_id, index in self.to_delete().items() if self.steps[index].seen}
+        referrers: dict[int, str] = {}
+        for referrer, target in links:
+            if target in going:
+                referrers.setdefault(going[target], referrer)
+        for index, referrer_index in spread(referrers, links_within(self._load, going.values(), going)):
+            referrers[index] = self.steps[referrer_index].entry.id
+        for index, referrer in referrers.items():
+            self._load.reject(index, [referred_to_by(referrer)])
+
+    def restore(self) -> None:
+        if indexes := [index for index in self._load.having(Outcome.PENDING) if not self.steps[index].deletes]:
+            Saver(Restoring(self._load, indexes, self, self._recorder), self, self, self._job, self._recorder).run()
+
+    def delete(self) -> None:
+        if owners := {index: self.steps[index].owners for index in self.to_delete().values()}:
+            Saver(Deleting(self._load, owners, self, self._recorder), self, self, self._job, self._recorder).run()
+
+    def many(self, indexes: Sequence[int]) -> dict[int, bytes]:
+        notes = {index: self.steps[index].content for index in indexes}
+        return {index: bytes(self._history.event(note).before if note else NOTHING) for index, note in notes.items()}
+
+    def first_look(self, indexes: list[int]) -> dict[int, Plan]:
+        return {index: _plan_for(self.steps[index]) for index in indexes}
+
+    def last_look(self, texts: Mapping[int, bytes], held: Container[int]) -> dict[int, Plan]:
+        """Neither a write nor a delete checks a version, so each record is read once more just before."""
+        holdings = read_exactly(self._storage, [self.steps[index].entry.id for index in texts])
+        children = {index: decode(text) for index, text in texts.items() if self.steps[index].entry.open_parents}
+        inherited, plans = self._comparer.inheritance(children), {}
+        for index, text in texts.items():
+            step = self.steps[index]
+            stored = holdings.records.get(step.entry.id)
+            plan = plans[index] = _plan_for(step)
+            if step.entry.id in holdings.hidden:
+                plan.findings = [HIDDEN]
+            elif step.deletes and step.seen and not stored:
+                plan.outcome = Outcome.UNCHANGED
+            elif (_digest_of(stored) if stored else None) != step.seen:
+                plan.findings = [_CHANGED_MEANWHILE]
+            elif step.deletes:
+                before, version = (encode(stored.content()), stored.version) if stored else (text, step.version)
+                plan.event = Event(id=step.entry.id, action="delete", before=Raw(before), version_before=version)
+            else:
+                plan.event = event = self._restore_event(step, Raw(text), inherited.get(index))
+                if stored:
+                    event.before, event.version_before = Raw(encode(stored.content())), stored.version
+                    plan.changes = changes_between(stored.content(), inheriting(decode(text), event.inherited))
+        return plans
+
+    def _restore_event(self, step: Step, content: Raw, inherited: dict[str, list[str]] | None) -> Event:
+        """To the next load, it looks as if the earlier source had been loaded last."""
+        event = Event(id=step.entry.id, source=content, inherited=inherited)
+        if step.source:
+            earlier = self._history.event(step.source)
+            event.place, event.source, event.merged = earlier.place, earlier.source, content
+        return event
+
+
+def _plan_for(step: Step) -> Plan:
+    return Plan(version=step.version, owners=step.owners, unindexed=step.repeats)
+
+
+def _digest_of(stored: StoredRecord) -> bytes:
+    return digest(encode_sorted(stored.content()))

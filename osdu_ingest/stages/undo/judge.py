@@ -1,0 +1,111 @@
+"""Decides for each record of a run whether it can be taken back, and to what."""
+
+from collections.abc import Sequence
+from itertools import pairwise
+
+from osdu_ingest.history.history import EventNote
+from osdu_ingest.history.journal import Event, record_in
+from osdu_ingest.platform.storage import Holdings
+from osdu_ingest.records.equality import differences
+from osdu_ingest.records.findings import Code, Finding
+from osdu_ingest.records.merging import changed_fields, inheriting
+from osdu_ingest.records.references import Record
+from osdu_ingest.stages.save.referrers import targets_of
+from osdu_ingest.stages.save.reversal import HIDDEN, Step
+from osdu_ingest.stages.save.trails import Trails, is_as_sent
+
+_FIELDS_NAMED = 5
+_LOST = Finding(Code.STORAGE_REFUSED, "", "Storage had lost the content that the run replaced.", "lost content")
+_BETWEEN_ATTEMPTS = Finding(Code.CHANGED_SINCE, "", "The record was changed between two attempts of the run.")
+_DELETED_LATER = """
+    SELECT id FROM (SELECT id, action, max(ord) AS ord FROM events WHERE ending = 'done' AND ord > ? GROUP BY id)
+    JOIN segments USING (ord) WHERE action = 'delete' AND run != ?
+"""
+
+
+class Judge:
+    """Runs on worker threads. Attempts that share the run's id count as one run."""
+
+    def __init__(self, trails: Trails, run: str, began: int) -> None:
+        self._trails, self._history, self._run = trails, trails.history, run
+        self._deleted_later = {record_id for (record_id,) in self._history.query(_DELETED_LATER, began, run)}
+
+    def steps(self, ids: Sequence[str], holdings: Holdings) -> list[Step]:
+        return [self._step(record_id, trail, holdings) for record_id, trail in self._trails.of(ids).items()]
+
+    def _step(self, record_id: str, trail: list[EventNote], holdings: Holdings) -> Step:
+        trails, stored = self._trails, holdings.records.get(record_id)
+        step, content = Step.about(record_id, f"run {self._run}", stored), stored.content() if stored else None
+        if record_id in holdings.hidden:
+            return step.refuse(HIDDEN)
+        landed = trails.landed(trail, stored)
+        changes = [note for note in landed if note.action != "adopt"]
+        standing = trails.standing([note.order for note in changes])
+        own = [note for note in changes if note.order in standing and trails.run_of[note.order] == self._run]
+        if not own:
+            return self._after_earlier_undo(step, changes, landed, content)
+        events = [self._history.event(note) for note in own]
+        step.entry.section = events[-1].place or step.entry.section
+        goal = record_in(events[0].before)
+        if goal is None and not own[0].is_new:
+            return step.refuse(_LOST)
+        if _are_same(goal, content):
+            return step.needless()
+        if not is_as_sent(events[-1], content):
+            return step.refuse(self._changed(events[-1], content, changes[-1]))
+        if not all(is_as_sent(one, record_in(later.before)) or _repeats(one, later) for one, later in pairwise(events)):
+            return step.refuse(_BETWEEN_ATTEMPTS)
+        if goal is None:
+            step.deletes = True
+            return step.describe(content or {})
+        if gone := self._deleted_later.intersection(targets_of(goal)).difference(targets_of(content or {})):
+            message = f"Its earlier content refers to {min(gone)}, which a later run deleted."
+            return step.refuse(Finding(Code.CHANGED_SINCE, "", message))
+        return _restoring(step, own[0], goal, landed)
+
+    def _after_earlier_undo(
+        self, step: Step, changes: list[EventNote], landed: list[EventNote], content: Record | None
+    ) -> Step:
+        """Nothing is left to do, unless Storage failed that undo's request, and so may not have told Search."""
+        run_of = self._trails.run_of
+        if (
+            not changes
+            or changes[-1].ending != "unindexed"
+            or self._trails.undoes[run_of[changes[-1].order]] != self._run
+        ):
+            return step.needless()
+        undo = self._history.event(changes[-1])
+        if not is_as_sent(undo, content):
+            return step.needless()
+        if (restored := record_in(undo.sent)) is None:
+            return step.repeating_delete(changes[-1], undo)
+        for note in reversed(changes):
+            if run_of[note.order] == self._run and _are_same(record_in(self._history.event(note).before), restored):
+                step.repeats = True
+                return _restoring(step, note, restored, landed)
+        return step.needless()
+
+    def _changed(self, event: Event, content: Record | None, latest: EventNote) -> Finding:
+        run, sent = self._trails.run_of[latest.order], record_in(event.sent)
+        is_ours = run != self._run and is_as_sent(self._history.event(latest), content)
+        who = f"The run {run}" if is_ours else "Somebody else"
+        if content is None:
+            return Finding(Code.CHANGED_SINCE, "", f"{who} has deleted the record since.")
+        if sent is None:
+            return Finding(Code.CHANGED_SINCE, "", f"{who} has stored the record again since.")
+        fields = sorted(changed_fields(inheriting(sent, event.inherited), content))[:_FIELDS_NAMED]
+        return Finding(Code.CHANGED_SINCE, fields[0], f"{who} has changed the record since, at {', '.join(fields)}.")
+
+
+def _restoring(step: Step, first: EventNote, goal: Record, landed: list[EventNote]) -> Step:
+    earlier = [note for note in landed if note.order < first.order]
+    step.content, step.source = first, earlier[-1] if earlier and earlier[-1].action != "delete" else None
+    return step.describe(goal)
+
+
+def _are_same(one: Record | None, other: Record | None) -> bool:
+    return one is other if one is None or other is None else not any(differences(one, other))
+
+
+def _repeats(one: Event, later: Event) -> bool:
+    return one.action == later.action == "delete" and one.version_before == later.version_before
