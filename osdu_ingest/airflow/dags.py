@@ -1,4 +1,4 @@
-"""Builds the three DAGs. Nothing here reads a Variable, a connection or a file."""
+"""Builds the DAGs. Nothing here reads a Variable, a connection or a file."""
 
 from collections.abc import Callable, Mapping
 from datetime import UTC, datetime, timedelta
@@ -38,7 +38,7 @@ def ingest_dag(
         "schedule": None,
         "is_paused_upon_creation": False,
     }
-    with _dag(dag_id, osdu_conn_id, inputs, options, own | dag_arguments) as dag:
+    with _dag(dag_id, osdu_conn_id, inputs | trigger_fields.option_params(options or {}), own | dag_arguments) as dag:
         chain(
             operators.OsduStartOperator(task_id="update_status_running_task"),
             validate(task_id=Stage.VALIDATE.task_id),
@@ -68,7 +68,8 @@ def landing_dag(
         "max_active_runs": 1,
         "is_paused_upon_creation": True,
     }
-    with _dag(dag_id, osdu_conn_id, trigger_fields.landing_input(), options, own | dag_arguments) as dag:
+    params = trigger_fields.landing_input() | trigger_fields.option_params(options or {})
+    with _dag(dag_id, osdu_conn_id, params, own | dag_arguments) as dag:
         plan = operators.OsduPlanLandingOperator(
             task_id="plan_landing_task",
             landing_root=landing_root,
@@ -88,19 +89,39 @@ def landing_dag(
     return dag
 
 
-def _dag(
-    dag_id: str, conn_id: str, inputs: dict[str, Param], options: Mapping[str, Any] | None, arguments: dict[str, Any]
+def undo_dag(
+    dag_id: str = "Osdu_ingest_undo",
+    *,
+    osdu_conn_id: str = OsduHook.default_conn_name,
+    storage_pool: str | None = None,
+    **dag_arguments: Any,
 ) -> DAG:
+    """A DAG that takes back the run that its trigger names. Other keywords go to `DAG`."""
+    own = {
+        "description": "Takes back a load into OSDU",
+        "schedule": None,
+        "max_active_runs": 1,
+        "is_paused_upon_creation": False,
+    }
+    with _dag(dag_id, osdu_conn_id, trigger_fields.undo_params(), own | dag_arguments) as dag:
+        operators.OsduUndoOperator(task_id="undo_run_task", **_in_pool(storage_pool))
+    return dag
+
+
+def _dag(dag_id: str, conn_id: str, params: dict[str, Param], arguments: dict[str, Any]) -> DAG:
     task_defaults = {"osdu_conn_id": conn_id, "retries": 3, "retry_delay": timedelta(minutes=1)}
     merged = {
         "default_args": task_defaults | arguments.get("default_args", {}),
-        "params": inputs | trigger_fields.option_params(options or {}) | arguments.get("params", {}),
+        "params": params | arguments.get("params", {}),
         "tags": [TAG, *arguments.get("tags", ())],
     }
     return DAG(dag_id, **{"start_date": datetime(2020, 1, 1, tzinfo=UTC), "catchup": False, **arguments, **merged})
 
 
 def _later_tasks(*stages: type[LaterStageOperator], storage_pool: str | None) -> list[Any]:
-    pool: dict[str, Any] = {"pool": storage_pool} if storage_pool else {}
-    tasks = [operator(task_id=operator.stage.task_id, **pool) for operator in stages]
+    tasks = [operator(task_id=operator.stage.task_id, **_in_pool(storage_pool)) for operator in stages]
     return [*tasks, operators.OsduFinishOperator(task_id="update_status_finished_task")]
+
+
+def _in_pool(pool: str | None) -> dict[str, Any]:
+    return {"pool": pool} if pool else {}

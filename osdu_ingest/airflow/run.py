@@ -10,8 +10,8 @@ from typing import TYPE_CHECKING, Any
 from osdu_ingest.airflow.config import Config
 from osdu_ingest.airflow.versions import TaskState, task_states, triggered_at, triggering_user
 from osdu_ingest.airflow.xcom import Lists, pull_share_count
+from osdu_ingest.errors import UsageError
 from osdu_ingest.inputs.trigger import Caller, Order, Trigger
-from osdu_ingest.state.load import Load
 from osdu_ingest.state.run_folders import REPORT
 from osdu_ingest.state.work_folder import WorkFolder
 
@@ -44,6 +44,16 @@ class Run:
     @cached_property
     def order(self) -> Order:
         return self.trigger.order
+
+    @property
+    def to_undo(self) -> str:
+        if not isinstance(target := self._conf.get("run"), str) or not target.strip():
+            raise UsageError("The trigger names no run to undo. Set run to the id in that load's summary.")
+        return target.strip()
+
+    @property
+    def allows_rejections(self) -> bool:
+        return self.order.allow_rejections or self.config.allow_rejections
 
     @cached_property
     def config(self) -> Config:
@@ -78,9 +88,9 @@ class Run:
         for key, value in values.items():
             self.ti.xcom_push(key=key, value=value)
 
-    def push_history_run(self, load: Load) -> None:
-        if load.state.run:
-            self.push(run=load.state.run)
+    def push_history_run(self, run_id: str | None) -> None:
+        if run_id:
+            self.push(run=run_id)
 
     def push_omitted(self, lists: Lists) -> None:
         if lists.omitted:

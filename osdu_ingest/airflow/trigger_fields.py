@@ -48,6 +48,13 @@ def landing_input() -> dict[str, Param]:
     return {"files": _param("files", "Files", None, None)}
 
 
+def undo_params() -> dict[str, Param]:
+    text = "The id of the run to take back, as its summary gives it, or a unique start of that id."
+    titles = {"partition": "Data partition", "dry_run": "Dry run", "allow_rejections": "Allow skipped records"}
+    shared = {name: _param(name, title, None, None) for name, title in titles.items()}
+    return {"run": Param(None, text, title="Run", type=["string", "null"]), **shared}
+
+
 def option_params(defaults: Mapping[str, Any]) -> dict[str, Param]:
     fields = {name: (title, section) for section, titles in _SECTIONS.items() for name, title in titles.items()}
     if unknown := defaults.keys() - fields.keys():

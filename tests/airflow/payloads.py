@@ -12,6 +12,7 @@ START, VALIDATE, CHECK, SAVE, FINISH = TASKS = (
     "update_status_finished_task",
 )
 PLAN = "plan_landing_task"
+UNDO = "undo_run_task"
 
 
 def result(value):

@@ -38,7 +38,7 @@ def test_parsing_reads_nothing_and_imports_no_stage():
     done = subprocess.run([sys.executable, "-c", PARSE_ALL, ROOT / "dags"], capture_output=True, text=True)
     assert done.returncode == 0, done.stderr
     ids, modules = json.loads(done.stdout.splitlines()[-1])
-    assert sorted(ids) == ["Osdu_ingest", "Osdu_ingest_by_reference", "Osdu_ingest_landing"]
+    assert sorted(ids) == ["Osdu_ingest", "Osdu_ingest_by_reference", "Osdu_ingest_landing", "Osdu_ingest_undo"]
     assert not [name for name in modules if name.split(".")[1] in ("stages", "platform", "report", "schemas")]
 
 

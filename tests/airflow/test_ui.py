@@ -9,7 +9,7 @@ from playwright.sync_api import expect
 
 from harness.deployment import AIRFLOW_3, PASSWORD, Run, wait_for
 from osdu_ingest.testing import manifest, well, wellbore
-from tests.airflow.payloads import FINISH, without_run
+from tests.airflow.payloads import FINISH, UNDO, without_run
 from tests.support.loading import write_json
 
 only_airflow_3 = pytest.mark.skipif(not AIRFLOW_3, reason="Airflow 2 has neither tabs for plugins nor a backfill form")
@@ -89,6 +89,23 @@ def test_the_tasks_links_lead_to_the_page_and_the_rejected_records(page, links):
     assert rejected["id"] == well("form-bad")["id"]
     for name in "resolved.json", "airflow.cfg":
         assert page.request.get(links["OSDU report"].replace("report.html", name)).status == 404
+
+
+def test_the_undo_dag_takes_a_load_back_and_shows_what_it_skipped(page, airflow, platform):
+    ours, edited = well("undo-ours"), well("undo-edited")
+    load = airflow.trigger("Osdu_ingest", "to-undo", {"manifest": manifest(ours, edited)})
+    assert load.wait() == "success"
+    platform.put([well("undo-edited", Name="theirs")])
+    undo = airflow.trigger("Osdu_ingest_undo", "undoing", {"run": load.xcom(FINISH, "run")})
+    assert (undo.wait(), undo.task(UNDO)["try_number"]) == ("failed", 1)
+    assert platform.records().keys() & {ours["id"], edited["id"]} == {edited["id"]}
+    reply = airflow.call("GET", f"{undo.path}/taskInstances/{UNDO}/links")
+    page.goto(airflow.url + reply.get("extra_links", reply)["OSDU report"])
+    expect(page.get_by_role("row").filter(has_text="undo-edited").first).to_be_visible()
+    if AIRFLOW_3:
+        page.goto("/dags/Osdu_ingest_undo/runs/undoing")
+        page.get_by_role("link", name="OSDU report").click()
+        expect(page.frame_locator("iframe").get_by_role("row").filter(has_text="undo-edited").first).to_be_visible()
 
 
 def test_an_anonymous_request_gets_no_report(links):

@@ -13,6 +13,7 @@ from osdu_ingest.airflow.operators.stages import (
     OsduValidateOperator,
 )
 from osdu_ingest.airflow.operators.status import OsduFinishOperator, OsduStartOperator
+from osdu_ingest.airflow.operators.undo import OsduUndoOperator
 
 __all__ = [
     "OsduCheckReferencesOperator",
@@ -22,6 +23,7 @@ __all__ = [
     "OsduSaveIntervalOperator",
     "OsduSaveOperator",
     "OsduStartOperator",
+    "OsduUndoOperator",
     "OsduValidateDatasetOperator",
     "OsduValidateOperator",
     "OsduValidateShareOperator",

@@ -10,6 +10,7 @@ from osdu_ingest.airflow.hook import OsduHook
 from osdu_ingest.airflow.run import Run
 from osdu_ingest.common.phrases import printable
 from osdu_ingest.errors import AccessDenied, IngestError, PlatformError
+from osdu_ingest.state.load import Load
 
 if TYPE_CHECKING:
     from osdu_ingest.platform.services import Platform
@@ -20,6 +21,11 @@ _CONCURRENCY_IN_A_POOL = 8
 
 class LoadFailed(IngestError):
     """Records are missing from the platform for a reason that a retry would not cure."""
+
+
+def raise_outage(load: Load) -> None:
+    if load.state.outage:
+        raise (AccessDenied if load.state.access_denied else PlatformError)(load.state.outage)
 
 
 class OsduOperator(BaseOperator):

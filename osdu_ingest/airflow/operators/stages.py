@@ -6,10 +6,10 @@ from typing import TYPE_CHECKING, Any, ClassVar
 
 from osdu_ingest.airflow import incumbent, xcom
 from osdu_ingest.airflow.config import open_location
-from osdu_ingest.airflow.operators.base import LoadFailed, OsduOperator
+from osdu_ingest.airflow.operators.base import LoadFailed, OsduOperator, raise_outage
 from osdu_ingest.airflow.run import Run
 from osdu_ingest.common.phrases import counted
-from osdu_ingest.errors import PlatformError, UsageError
+from osdu_ingest.errors import UsageError
 from osdu_ingest.inputs.sources import Input, Source, find_sources, is_url
 from osdu_ingest.settings import LoadOptions
 from osdu_ingest.state.load import Load, State
@@ -35,8 +35,7 @@ class StageOperator(OsduOperator):
         run.push_omitted(lists)
         counts = ", ".join(f"{count:,} {outcome}" for outcome, count in load.counts().items() if count)
         self.log.info("After this stage: %s.", counts or "no records")
-        if load.state.outage:
-            raise (LoadFailed if load.state.access_denied else PlatformError)(load.state.outage)
+        raise_outage(load)
 
 
 class OsduValidateOperator(StageOperator):
@@ -147,14 +146,14 @@ class OsduSaveOperator(LaterStageOperator):
     def push_lists(self, run: Run, lists: xcom.Lists, load: Load, before: State | None) -> None:
         super().push_lists(run, lists, load, before)
         run.push(record_ids=lists.stored())
-        run.push_history_run(load)
+        run.push_history_run(load.state.run)
 
     def conclude(self, run: Run, load: Load, before: State | None = None) -> None:
         super().conclude(run, load, before)
         status, files = load.status(), sum(1 for note in load.state.files if note.finding)
         if status == "no-input" and (files or run.order.files):  # an interval may well have nothing to load
             raise LoadFailed("No input was readable. The report says why.")
-        if status == "rejections" and not (run.order.allow_rejections or run.config.allow_rejections):
+        if status == "rejections" and not run.allows_rejections:
             records = len(load.state.findings)
             lost = " and ".join(counted(n, noun) for n, noun in ((records, "record"), (files, "file")) if n)
             rest = "would be stored" if load.state.dry_run else "is stored"

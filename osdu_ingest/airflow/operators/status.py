@@ -12,7 +12,6 @@ from osdu_ingest.airflow.versions import TaskState, for_latest_info
 from osdu_ingest.common.phrases import printable
 from osdu_ingest.errors import IngestError, UsageError
 from osdu_ingest.state.load import Load
-from osdu_ingest.state.run_folders import REPORT
 from osdu_ingest.state.stages import Stage
 
 if TYPE_CHECKING:
@@ -82,10 +81,8 @@ class OsduFinishOperator(_StatusOperator):
         """This task's `errors` are those of the whole run."""
 
     def _report(self, run: Run, states: list[TaskState], errors: dict[str, str]) -> str:
-        from osdu_ingest.airflow.metrics import emit
-        from osdu_ingest.airflow.summary import summary_of
+        from osdu_ingest.airflow.summary import announce
         from osdu_ingest.report.publish import publish, withdraw
-        from osdu_ingest.report.text import render_text
 
         # A task that did not run this time still has the XCom of an earlier attempt.
         validation = {each.state for each in states if each.task_id == self.validate_task_id}
@@ -99,16 +96,12 @@ class OsduFinishOperator(_StatusOperator):
             return "Nothing was loaded."
         load = run.work.read_latest(parts)
         report = publish(run.work, load, run.reports, run.order.write_resolved)
-        self.log.info("%s\n\nThe full report is in %s", render_text(report), run.reports)
         self._push_lists(run, load)
-        run.push(report=str(run.reports / REPORT))
-        run.push_history_run(load)
-        emit(report, run.ti.dag_id)
         if report.status == "unfinished" and not errors:
             errors[self.task_id] = (
                 f"Records are still pending. Clear {self._task_ids[Stage.CHECK]} with its downstream."
             )
-        return summary_of(report)
+        return announce(run, report, self.log)
 
     def _push_lists(self, run: Run, load: Load) -> None:
         lists, reached = xcom.Lists(load, run.config.xcom_ids), run.work.latest_stage(load.parts)
