@@ -47,7 +47,7 @@ def named_load(load: Load, job: Job, recorder: Recorder | None) -> Iterator[Memb
     latest = {record_id: notes[-1] for record_id, notes in job.history.latest(lacking).items()}
     gone = {each for each in lacking if each not in latest or (latest[each].action, latest[each].ending) == _DELETED}
     members.ids -= gone
-    load.state.withdrawn = [each for each in lacking if each not in gone]
+    load.state.withdrawn = [each for each in lacking if each not in gone and each not in job.stored_later]
     joining = [index for index in load.having(Outcome.PENDING) if entries[index].id not in members.ids]
     members.change((entries[index].id for index in joining), sorted(gone))
     yield members
