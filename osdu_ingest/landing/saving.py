@@ -9,6 +9,7 @@ from osdu_ingest.landing.ledger import Ledger
 from osdu_ingest.landing.ranks import Ranking
 from osdu_ingest.landing.standing import stored_later
 from osdu_ingest.stages.pipeline import Job, run_stage
+from osdu_ingest.stages.save.membership import Members
 from osdu_ingest.state.load import STORED, Load, Outcome
 from osdu_ingest.state.stages import Stage
 
@@ -16,10 +17,13 @@ from osdu_ingest.state.stages import Stage
 def save_interval(parts: Sequence[str], job: Job, scope: str, ranking: Ranking, ledger: Ledger) -> Load:
     """Only one interval of a scope may save at a time."""
     load = job.work.read(parts, Stage.CHECK)
-    ranks, is_dry = ranking.of(load), load.state.dry_run
+    ranks, is_dry, name = ranking.of(load), load.state.dry_run, load.options.name
     del load  # the stage reads its own copy
     floor = ranking.floor
-    later = _later(job, scope, {each: max(rank, floor) for each, rank in ranks.items()}, ledger, is_dry)
+    # What a later interval added to a named load is not withdrawn by an earlier one, which never had it.
+    members = Members(name, job.history, None).ids if name and job.history else ()
+    at_stake = dict.fromkeys(members, min(ranks.values(), default=floor)) | ranks
+    later = _later(job, scope, {each: max(rank, floor) for each, rank in at_stake.items()}, ledger, is_dry)
     job = replace(job, stored_later=later)
     if is_dry:
         return run_stage(Stage.SAVE, parts, job)

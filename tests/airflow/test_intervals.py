@@ -126,6 +126,18 @@ def test_a_named_day_is_not_superseded_by_its_own_run_on_another_schedule(run_op
     assert names(sandbox) == {"a": "right"}
 
 
+def test_an_earlier_day_prunes_nothing_that_a_later_day_added(run_operator, deliver, sandbox):
+    conf = {"name": "wells", "prune": True, "max_prune": 100}
+    deliver(DAY_1, a="1")
+    deliver(DAY_2, a="1", b="2")
+    deliver(DAY_3, a="1")
+    seen = []
+    for day in DAY_1, DAY_2, DAY_1, DAY_3:
+        report = report_of(land(run_operator, day, conf))
+        seen.append(("".join(sorted(names(sandbox))), report.withdrawn))
+    assert seen == [("a", []), ("ab", []), ("ab", []), ("a", [])]
+
+
 @pytest.fixture
 def released(tmp_path, sandbox, deliver):
     """As release 0.1 left it: day 1 stored a, b and c, day 2 stored a, and an outage left day 3's a and b pending."""
