@@ -9,7 +9,7 @@ from typing import Literal
 import msgspec
 
 TABLES = """
-    CREATE TABLE claims (scope TEXT, id TEXT, rank TEXT, ord INTEGER, PRIMARY KEY (scope, id)) WITHOUT ROWID;
+    CREATE TABLE claims (scope TEXT, id TEXT, rank TEXT, ord INTEGER, PRIMARY KEY (scope, id, rank)) WITHOUT ROWID;
     CREATE TABLE intents (scope TEXT, id TEXT, rank TEXT, ord INTEGER, PRIMARY KEY (scope, id, ord)) WITHOUT ROWID;
     CREATE TABLE ledger_files (scope TEXT, name TEXT, PRIMARY KEY (scope, name)) WITHOUT ROWID;
 """
@@ -21,9 +21,7 @@ _STATEMENTS = {
         "INSERT OR REPLACE INTO claims VALUES (?1, ?2, ?3, ?4)",
         "DELETE FROM intents WHERE scope = ?1 AND id = ?2 AND ord < ?4",
     ],
-    "ledger": [
-        "INSERT INTO claims VALUES (?1, ?2, ?3, ?4) ON CONFLICT DO UPDATE SET rank = max(rank, ?3) WHERE ord = ?4"
-    ],
+    "ledger": ["INSERT OR IGNORE INTO claims VALUES (?1, ?2, ?3, ?4)"],
 }
 
 
@@ -31,7 +29,7 @@ class Claim(msgspec.Struct, kw_only=True, omit_defaults=True):
     """Records that belong to intervals. Part of the stored format.
 
     An `intended` claim comes before saving, and counts only for those of its run's writes that land.
-    A `confirmed` one comes after, and replaces all earlier claims on its records.
+    A `confirmed` one comes after. It also covers the records that the interval pruned.
     """
 
     scope: str  # the DAG

@@ -31,7 +31,10 @@ def save_interval(parts: Sequence[str], job: Job, scope: str, ranking: Ranking, 
     saved = run_stage(Stage.SAVE, parts, job)
     held = [saved.entries[index].id for index in saved.having(*STORED)]
     left_to_others = {saved.entries[index].id for index in saved.having(Outcome.SUPERSEDED)} - later
-    _keep(job, Claim(scope=scope, basis="confirmed", ids=_by_rank([*held, *left_to_others], ranks)))
+    _keep(
+        job,
+        Claim(scope=scope, basis="confirmed", ids=_by_rank([*held, *left_to_others, *saved.state.pruned], at_stake)),
+    )
     return saved
 
 

@@ -6,12 +6,13 @@ from pathlib import Path
 
 import pytest
 
+from osdu_ingest import undo
 from osdu_ingest.history.journal import Journal
-from osdu_ingest.testing import well
+from osdu_ingest.testing import well, work_product
 from tests.airflow.chains import land, report_of
 from tests.airflow.deliveries import DAY_1, DAY_2, DAY_3, names, put
 from tests.airflow.payloads import SAVE
-from tests.support.loading import counts
+from tests.support.loading import counts, settings_for
 
 
 class Killed(BaseException):
@@ -136,6 +137,48 @@ def test_an_earlier_day_prunes_nothing_that_a_later_day_added(run_operator, deli
         report = report_of(land(run_operator, day, conf))
         seen.append(("".join(sorted(names(sandbox))), report.withdrawn))
     assert seen == [("a", []), ("ab", []), ("ab", []), ("a", [])]
+
+
+def test_an_earlier_day_brings_back_nothing_that_a_later_day_pruned(run_operator, deliver, sandbox):
+    conf = {"name": "wells", "prune": True, "max_prune": 100}
+    deliver(DAY_1, a="1", b="1")
+    deliver(DAY_2, a="1")
+    reports = [report_of(land(run_operator, day, conf)) for day in (DAY_1, DAY_2, DAY_1)]
+    assert (counts(reports[-1]), names(sandbox)) == ({"superseded": 2}, {"a": "1"})
+
+
+def test_undoing_a_day_ends_its_claims_and_no_others(run_operator, deliver, sandbox, tmp_path):
+    def undone(run):
+        return undo(run, settings=settings_for(sandbox), history=tmp_path / "osdu-work" / "history").run
+
+    def reprocessed(day):
+        return counts(report_of(land(run_operator, day))), names(sandbox)["a"]
+
+    for day, name in (DAY_1, "1"), (DAY_2, "2"), (DAY_3, "3"):
+        deliver(day, a=name)
+        last = report_of(land(run_operator, day)).run
+    first_undo = undone(last)
+    assert reprocessed(DAY_1) == ({"superseded": 1}, "2")
+    second_undo = undone(first_undo)
+    assert reprocessed(DAY_2) == ({"superseded": 1}, "3")
+    undone(second_undo)
+    deliver(DAY_2, a="corrected")
+    assert reprocessed(DAY_2) == ({"updated": 1}, "corrected")
+
+
+def test_correcting_the_rejected_file_and_then_the_source_leaves_one_work_product(run_operator, root, sandbox):
+    def with_name(name):
+        file, log, product = work_product("a")
+        log["data"]["Name"] = name
+        return file, log, product
+
+    put(root / DAY_1 / "x.json", *with_name(404))
+    rejected = Path(land(run_operator, DAY_1)["report"]).with_name("rejected.json")
+    (root / "fixes").mkdir()
+    (root / "fixes" / "x.json").write_text(rejected.read_text().replace(": 404", ': "corrected"'))
+    assert counts(report_of(land(run_operator, None, {"files": ["fixes"]}))) == {"created": 2}
+    put(root / DAY_1 / "x.json", *with_name("corrected"))
+    assert (land(run_operator, DAY_1)["errors"], len(sandbox.records())) == ({}, 3)
 
 
 @pytest.fixture

@@ -10,7 +10,7 @@ from osdu_ingest.airflow.operators.stages import StageOperator
 from osdu_ingest.airflow.run import Run
 from osdu_ingest.airflow.versions import TaskState, for_latest_info
 from osdu_ingest.common.phrases import printable
-from osdu_ingest.errors import IngestError, UsageError
+from osdu_ingest.errors import HistoryError, IngestError, UsageError
 from osdu_ingest.state.load import Load
 from osdu_ingest.state.stages import Stage
 
@@ -95,6 +95,7 @@ class OsduFinishOperator(_StatusOperator):
             _push_results(run, saved_record_ids={}, skipped_ids={})
             return "Nothing was loaded."
         load = run.work.read_latest(parts)
+        self._note_handed_out(run, load)
         report = publish(run.work, load, run.reports, run.order.write_resolved)
         self._push_lists(run, load)
         if report.status == "unfinished" and not errors:
@@ -102,6 +103,16 @@ class OsduFinishOperator(_StatusOperator):
                 f"Records are still pending. Clear {self._task_ids[Stage.CHECK]} with its downstream."
             )
         return announce(run, report, self.log)
+
+    def _note_handed_out(self, run: Run, load: Load) -> None:
+        """The manifests beside the report give the user derived ids, under which a correction may then be stored."""
+        from osdu_ingest.report.manifests import ids_handed_out
+        from osdu_ingest.stages.check.kept_ids import note_handed_out
+
+        # A history that is out of reach has stopped the load already, and the report must still say so.
+        if indexes := ids_handed_out(load, only_rejected=not run.order.write_resolved):
+            with suppress(HistoryError), self.job(run, load.parts, load.state.partition) as job:
+                note_handed_out(load, indexes, job)
 
     def _push_lists(self, run: Run, load: Load) -> None:
         lists, reached = xcom.Lists(load, run.config.xcom_ids), run.work.latest_stage(load.parts)

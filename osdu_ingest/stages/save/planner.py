@@ -92,6 +92,9 @@ class Planner:
             for each in holdings.hidden
         }
         gone = {each: notes for each, notes in past.items() if each not in holdings.records and ids[each] not in plans}
+        for each, notes in gone.items():
+            if each in self._stored_later and notes[-1].action == "delete":  # a later interval has pruned it
+                plans[ids[each]] = Plan(Outcome.SUPERSEDED)
         if gone and self._on_drift != "overwrite":
             for each in deleted_by_others(self._storage, gone, all_are_gone=len(gone) == len(past)):
                 plans[ids[each]] = Plan(Outcome.REJECTED, findings=[_DELETED])
