@@ -15,6 +15,7 @@ import msgspec
 
 from osdu_ingest.common.json_text import encode
 from osdu_ingest.common.locations import locate
+from osdu_ingest.common.threads import evenly
 from osdu_ingest.errors import HistoryError
 from osdu_ingest.history.index import open_index
 from osdu_ingest.history.journal import Action, Ending, Event, Journal
@@ -26,6 +27,11 @@ _LATEST_EVENTS = """
     AND ord >= coalesce((SELECT max(ord) FROM events WHERE id = event.id AND ending = 'done'), 0)
     ORDER BY id, ord
 """
+_CONTENTS = """
+    SELECT CAST(group_concat('[' || wanted.key || ',' || event || ']') AS BLOB) FROM json_each(?) AS wanted
+    CROSS JOIN contents ON ord = json_extract(wanted.value, '$[0]') AND contents.id = json_extract(wanted.value, '$[1]')
+"""
+_ROWS_PER_INSERT = 300
 
 
 class EventNote(NamedTuple):
@@ -73,15 +79,25 @@ class History:
         return found
 
     def event(self, note: EventNote) -> Event:
+        return self.events([note])[0]
+
+    def events(self, notes: Sequence[EventNote]) -> list[Event]:
+        """Far quicker than one at a time: SQLite gives up the GIL for each row, and winning it back is slow."""
+        keys = [(note.order, note.id) for note in notes]
         with self._opened() as index:
-            if note.order not in self._unpacked:
-                # Each segment is fetched once, in whatever order its records are asked for.
-                for (name,) in self.query("SELECT name FROM segments WHERE ord = ?", note.order):
-                    rows = ((note.order, event.id, encode(event)) for event in self.journal.read(name).events)
-                    index.executemany("INSERT OR REPLACE INTO contents VALUES (?, ?, ?)", rows)
-                self._unpacked.add(note.order)
-            ((text,),) = self.query("SELECT event FROM contents WHERE ord = ? AND id = ?", note.order, note.id)
-        return msgspec.json.decode(text, type=Event)
+            for order in {note.order for note in notes} - self._unpacked:
+                self._unpack(index, order)
+            ((text,),) = self.query(_CONTENTS, encode(keys).decode())
+        found = dict(msgspec.json.decode(b"[%b]" % (text or b""), type=list[tuple[int, Event]]))
+        return [found[position] for position in range(len(keys))]
+
+    def _unpack(self, index: sqlite3.Connection, order: int) -> None:
+        """Each segment is fetched once, in whatever order its records are asked for."""
+        for (name,) in self.query("SELECT name FROM segments WHERE ord = ?", order):
+            for events in evenly(self.journal.read(name).events, _ROWS_PER_INSERT):
+                values = [value for event in events for value in (order, event.id, encode(event))]
+                index.execute(f"INSERT OR REPLACE INTO contents VALUES {','.join(['(?, ?, ?)'] * len(events))}", values)
+        self._unpacked.add(order)
 
     @contextmanager
     def _opened(self) -> Iterator[sqlite3.Connection]:

@@ -120,8 +120,8 @@ class Reversal:
             Saver(Deleting(self._load, owners, self, self._recorder), self, self, self._job, self._recorder).run()
 
     def many(self, indexes: Sequence[int]) -> dict[int, bytes]:
-        notes = {index: self.steps[index].content for index in indexes}
-        return {index: bytes(self._history.event(note).before if note else NOTHING) for index, note in notes.items()}
+        events = self._events({index: self.steps[index].content for index in indexes})
+        return {index: bytes(events[index].before if index in events else NOTHING) for index in indexes}
 
     def first_look(self, indexes: list[int]) -> dict[int, Plan]:
         return {index: _plan_for(self.steps[index]) for index in indexes}
@@ -131,6 +131,7 @@ class Reversal:
         holdings = read_exactly(self._storage, [self.steps[index].entry.id for index in texts])
         children = {index: decode(text) for index, text in texts.items() if self.steps[index].entry.open_parents}
         inherited, plans = self._comparer.inheritance(children), {}
+        sources = self._events({index: self.steps[index].source for index in texts})
         for index, text in texts.items():
             step = self.steps[index]
             stored = holdings.records.get(step.entry.id)
@@ -145,19 +146,23 @@ class Reversal:
                 before, version = (encode(stored.content()), stored.version) if stored else (text, step.version)
                 plan.event = Event(id=step.entry.id, action="delete", before=Raw(before), version_before=version)
             else:
-                plan.event = event = self._restore_event(step, Raw(text), inherited.get(index))
+                plan.event = event = _restore_event(step, Raw(text), sources.get(index), inherited.get(index))
                 if stored:
                     event.before, event.version_before = Raw(encode(stored.content())), stored.version
                     plan.changes = changes_between(stored.content(), inheriting(decode(text), event.inherited))
         return plans
 
-    def _restore_event(self, step: Step, content: Raw, inherited: dict[str, list[str]] | None) -> Event:
-        """To the next load, it looks as if the earlier source had been loaded last."""
-        event = Event(id=step.entry.id, source=content, inherited=inherited)
-        if step.source:
-            earlier = self._history.event(step.source)
-            event.place, event.source, event.merged = earlier.place, earlier.source, content
-        return event
+    def _events(self, notes: Mapping[int, EventNote | None]) -> dict[int, Event]:
+        wanted = {index: note for index, note in notes.items() if note}
+        return dict(zip(wanted, self._history.events(list(wanted.values())), strict=True)) if wanted else {}
+
+
+def _restore_event(step: Step, content: Raw, earlier: Event | None, inherited: dict[str, list[str]] | None) -> Event:
+    """To the next load, it looks as if the earlier source had been loaded last."""
+    event = Event(id=step.entry.id, source=content, inherited=inherited)
+    if earlier:
+        event.place, event.source, event.merged = earlier.place, earlier.source, content
+    return event
 
 
 def _plan_for(step: Step) -> Plan:

@@ -1,6 +1,8 @@
 """Reads many records side by side, and keeps only what is concluded from each."""
 
+from collections import deque
 from collections.abc import Callable, Iterator, Sequence
+from itertools import islice
 from typing import TypeVar
 
 from osdu_ingest.common.threads import Pool, evenly
@@ -17,12 +19,16 @@ _MOST_READERS = 32  # each holds a parsed reply
 def survey(
     job: Job, ids: Sequence[str], conclude: Callable[[Sequence[str], Holdings], list[Conclusion]]
 ) -> Iterator[Conclusion]:
-    """`conclude` runs on worker threads, with some of the ids each time."""
+    """`conclude` gets some of the ids each time, while the reads for the next ones are under way."""
     assert job.platform
     storage, done = job.platform.storage, 0
-    chunks = list(evenly(ids, MAX_IDS_PER_READ))
-    with job.meter.step(Step.WAIT_FOR_STORAGE), Pool(min(storage.readers, _MOST_READERS)) as pool:
-        conclusions = pool.map(lambda chunk: conclude(chunk, read_exactly(storage, chunk)), chunks)
-        for chunk, concluded in zip(chunks, conclusions, strict=True):
-            yield from concluded
+    with Pool(readers := min(storage.readers, _MOST_READERS)) as pool:
+        reads = ((chunk, pool.submit(read_exactly, storage, chunk)) for chunk in evenly(ids, MAX_IDS_PER_READ))
+        ahead = deque(islice(reads, readers))
+        while ahead:
+            chunk, read = ahead.popleft()
+            with job.meter.step(Step.WAIT_FOR_STORAGE):
+                holdings = read.result()
+            ahead.extend(islice(reads, 1))
+            yield from conclude(chunk, holdings)
             job.meter.progress("Reading", done := done + len(chunk), len(ids))

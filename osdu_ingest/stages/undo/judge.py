@@ -1,6 +1,6 @@
 """Decides for each record of a run whether it can be taken back, and to what."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from itertools import pairwise
 
 from osdu_ingest.history.history import EventNote
@@ -24,18 +24,24 @@ _DELETED_LATER = """
 
 
 class Judge:
-    """Runs on worker threads. Attempts that share the run's id count as one run."""
+    """Attempts that share the run's id count as one run."""
 
     def __init__(self, trails: Trails, run: str, began: int) -> None:
         self._trails, self._history, self._run = trails, trails.history, run
+        self._place = f"run {run}"  # for a record whose place in a source is not known
         self._deleted_later = {record_id for (record_id,) in self._history.query(_DELETED_LATER, began, run)}
 
     def steps(self, ids: Sequence[str], holdings: Holdings) -> list[Step]:
-        return [self._step(record_id, trail, holdings) for record_id, trail in self._trails.of(ids).items()]
+        trails = self._trails.of(ids)
+        own = [note for trail in trails.values() for note in trail if self._trails.run_of[note.order] == self._run]
+        events = dict(zip(own, self._history.events(own), strict=True))
+        return [self._step(record_id, trail, events, holdings) for record_id, trail in trails.items()]
 
-    def _step(self, record_id: str, trail: list[EventNote], holdings: Holdings) -> Step:
+    def _step(
+        self, record_id: str, trail: list[EventNote], own_events: Mapping[EventNote, Event], holdings: Holdings
+    ) -> Step:
         trails, stored = self._trails, holdings.records.get(record_id)
-        step, content = Step.about(record_id, f"run {self._run}", stored), stored.content() if stored else None
+        step, content = Step.about(record_id, self._place, stored), stored.content() if stored else None
         if record_id in holdings.hidden:
             return step.refuse(HIDDEN)
         landed = trails.landed(trail, stored)
@@ -44,7 +50,7 @@ class Judge:
         own = [note for note in changes if note.order in standing and trails.run_of[note.order] == self._run]
         if not own:
             return self._after_earlier_undo(step, changes, landed, content)
-        events = [self._history.event(note) for note in own]
+        events = [own_events[note] for note in own]
         step.entry.section = events[-1].place or step.entry.section
         goal = record_in(events[0].before)
         if goal is None and not own[0].is_new:
@@ -58,7 +64,8 @@ class Judge:
         if goal is None:
             step.deletes = True
             return step.describe(content or {})
-        if gone := self._deleted_later.intersection(targets_of(goal)).difference(targets_of(content or {})):
+        gone = self._deleted_later and self._deleted_later.intersection(targets_of(goal))
+        if gone := gone and gone.difference(targets_of(content or {})):
             message = f"Its earlier content refers to {min(gone)}, which a later run deleted."
             return step.refuse(Finding(Code.CHANGED_SINCE, "", message))
         return _restoring(step, own[0], goal, landed)
