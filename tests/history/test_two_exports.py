@@ -33,7 +33,7 @@ def table(path):
 def test_each_step_gives_what_a_comparison_of_the_files_predicts(osdu_data, tmp_path):
     old, new = (table(osdu_data / "sodir-wellbores" / name) for name in ("2020-08.csv", "2022-03.csv"))
     same = [each for each in old if new.get(each) == old[each]]
-    status_changed = [each for each in old if each in new and new[each]["wlbStatus"] != old[each]["wlbStatus"]]
+    status_changed = [each for each in old if each in new and new[each].get("wlbStatus") != old[each].get("wlbStatus")]
     (enriched, restricted, deleted, kept), dropped = same[:4], same[4:14]
     merged, disputed = status_changed[:2]
     new = {each: data for each, data in new.items() if each not in (kept, *dropped)}
