@@ -68,3 +68,7 @@ class Refusal(PlatformError):
 
 class Forbidden(Refusal, AccessDenied):
     """A 403. Unless a caller finds that it is about one record, it is about the credentials."""
+
+
+class UploadFailed(IngestError):
+    """One dataset's files cannot be uploaded. It costs that dataset, never the load."""

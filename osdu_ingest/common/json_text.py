@@ -93,3 +93,10 @@ def _refuse_overflow(number: str) -> None:
 def _refuse_constant(document: str) -> None:
     found = next(match for match in _STRING_OR_CONSTANT.finditer(document) if match[1])
     raise json.JSONDecodeError(f"{found[1]} is not a JSON number", document, found.start())
+
+
+def member(value: Any, *keys: str) -> Any:
+    """What the keys lead to in nested objects, or None."""
+    for key in keys:
+        value = value.get(key) if isinstance(value, dict) else None
+    return value

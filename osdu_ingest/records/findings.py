@@ -24,6 +24,10 @@ class Code(StrEnum):
     INVALID_LEGAL = "invalid-legal"
     INVALID_ANCESTRY = "invalid-ancestry"
     INVALID_DATASET = "invalid-dataset"
+    FILE_NOT_FOUND = "file-not-found"
+    AMBIGUOUS_FILE = "ambiguous-file"
+    CHECKSUM_MISMATCH = "checksum-mismatch"
+    UPLOAD_FAILED = "upload-failed"
     UNKNOWN_KIND = "unknown-kind"
     UNUSABLE_SCHEMA = "unusable-schema"
     SCHEMA_VIOLATION = "schema-violation"
@@ -118,6 +122,21 @@ ADVICE = {
     Code.INVALID_DATASET: Advice(
         "A dataset names no file or source, or a component lists it twice",
         "Fill in the field that the finding names, and list a dataset under Datasets or Artefacts, not both.",
+    ),
+    Code.FILE_NOT_FOUND: Advice(
+        "The folder of files has no file for the dataset",
+        "Put the file into that folder, or correct Name or PreloadFilePath in the dataset.",
+    ),
+    Code.AMBIGUOUS_FILE: Advice(
+        "Several files fit the dataset", "Give it a PreloadFilePath that ends in the subfolder and the file's name."
+    ),
+    Code.CHECKSUM_MISMATCH: Advice(
+        "The file is not the one whose checksum the manifest gives",
+        "Get the right file, or remove the checksum from the manifest if the file was changed on purpose.",
+    ),
+    Code.UPLOAD_FAILED: Advice(
+        "The file changed while it was read, or the platform does not take it",
+        "Correct what the message names, and run the load again.",
     ),
     Code.UNKNOWN_KIND: Advice("No schema exists for the kind", "Register the schema, or use a version that exists."),
     Code.UNUSABLE_SCHEMA: Advice(

@@ -4,6 +4,7 @@ from collections.abc import Container, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, field
 from importlib import import_module
+from pathlib import Path
 
 from osdu_ingest.errors import PlatformError, UsageError
 from osdu_ingest.history.history import History
@@ -27,6 +28,7 @@ class Job:
     history: History | None = None
     run: RunIdentity = field(default_factory=RunIdentity)
     stored_later: Container[str] = ()  # ids to leave alone as superseded
+    files: Path | None = None  # the folder that validation found the datasets' files in
 
 
 def run_stage(stage: Stage, parts: Sequence[str], job: Job) -> Load:

@@ -10,6 +10,7 @@ import msgspec
 
 from osdu_ingest.errors import AccessDenied
 from osdu_ingest.records.changes import Changes
+from osdu_ingest.records.files import Upload
 from osdu_ingest.records.finding_pool import FindingPool
 from osdu_ingest.records.findings import Code, Finding, shortened
 from osdu_ingest.records.ids import MAX_ID_BYTES
@@ -93,6 +94,8 @@ class State(msgspec.Struct):
     rewrite: list[int] = []  # to be written even when unchanged, so that Search indexes them again
     renames: dict[str, str] = {}  # the derived id of a correction -> the earlier id that it keeps
     parent_versions: dict[str, int] = {}
+    uploads: dict[int, Upload] = {}  # the files that were found for each dataset
+    uploaded: list[int] = []  # the datasets that this run stored with newly sent files, or in a dry run would
     files: list[FileNote] = []
     inputs: list[InputFile] = []
     run: str | None = None  # its id in the history

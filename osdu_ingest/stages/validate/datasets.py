@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from typing import Any
 
-from osdu_ingest.common.json_text import pointer
+from osdu_ingest.common.json_text import member, pointer
 from osdu_ingest.records.findings import Code, Finding
 from osdu_ingest.records.ids import is_reference, is_typed_id, split_reference
 from osdu_ingest.records.references import Record
@@ -18,39 +18,33 @@ _EXTERNAL_ADDRESS = (
 
 def dataset_findings(kind: str, record: Record) -> Iterator[Finding]:
     data = record.get("data")
-    properties = _member(data, "DatasetProperties")
+    properties = member(data, "DatasetProperties")
     if ":dataset--File." in kind:
-        if not _is_filled(_member(properties, "FileSourceInfo", "FileSource")):
+        if not _is_filled(member(properties, "FileSourceInfo", "FileSource")):
             path = "/data/DatasetProperties/FileSourceInfo/FileSource"
             yield Finding(Code.INVALID_DATASET, path, "A file dataset needs a FileSource.", "no file")
     elif ":dataset--FileCollection." in kind:
-        files = [_member(info, "FileSource") for info in _items(properties, "FileSourceInfos")]
-        paths = [_member(properties, key) for key in ("FileCollectionPath", "IndexFilePath")]
+        files = [member(info, "FileSource") for info in _items(properties, "FileSourceInfos")]
+        paths = [member(properties, key) for key in ("FileCollectionPath", "IndexFilePath")]
         if not any(map(_is_filled, paths)) and not (files and all(map(_is_filled, files))):
             message = "A file collection needs a FileCollectionPath, an IndexFilePath or a FileSource for each file."
             yield Finding(Code.INVALID_DATASET, "/data/DatasetProperties", message, "no file")
     elif ":dataset--ConnectedSource." in kind:
         for key in _EXTERNAL_ADDRESS:
-            if not _is_filled(_member(properties, key)):
+            if not _is_filled(member(properties, key)):
                 path, message = pointer("data", "DatasetProperties", key), f"An external dataset needs a {key}."
                 yield Finding(Code.INVALID_DATASET, path, message, f"no {key}")
     elif ":work-product-component--" in kind and (artefacts := _items(data, "Artefacts")):
         datasets = set(map(_referred_id, _items(data, "Datasets"))) - {None}
         for position, artefact in enumerate(artefacts):
-            resource = _member(artefact, "ResourceID")
+            resource = member(artefact, "ResourceID")
             if _referred_id(resource) in datasets:
                 path, message = pointer("data", "Artefacts", position, "ResourceID"), f"{resource} is in Datasets too."
                 yield Finding(Code.INVALID_DATASET, path, message, "both dataset and artefact")
 
 
-def _member(value: Any, *keys: str) -> Any:
-    for key in keys:
-        value = value.get(key) if isinstance(value, dict) else None
-    return value
-
-
 def _items(value: Any, key: str) -> list[Any]:
-    items = _member(value, key)
+    items = member(value, key)
     return items if isinstance(items, list) else []
 
 
