@@ -10,7 +10,7 @@ from functools import partial
 
 import requests
 
-from osdu_ingest.errors import AccessDenied, Forbidden, PlatformError, Refusal, TransientError
+from osdu_ingest.errors import AccessDenied, Forbidden, Refusal, TransientError
 from osdu_ingest.platform.concurrency import ConcurrencyLimit
 from osdu_ingest.platform.credentials import Credentials
 from osdu_ingest.platform.retries import Retries
@@ -19,6 +19,7 @@ from osdu_ingest.settings import PlatformSettings, Service
 from osdu_ingest.state.meter import WRITING_OPERATIONS, Call, Meter
 
 _FRESH_TOKENS_TRIED = 6
+_SPARE_CONNECTIONS = 80  # for uploads and their blocks above all; none is opened before it is needed
 _DISPENSABLE_RETRY_SECONDS = 5
 _DISPENSABLE_TIMEOUT_SECONDS = 20
 _ROLES: dict[Service, str] = {
@@ -41,10 +42,11 @@ class Operation:
     method: str
     limit: ConcurrencyLimit | None = None
     dispensable: bool = False  # the load can do without the answer, so it waits only briefly for one
+    role: str | None = None  # if it needs another than the service's reading role
 
     @property
     def writes_records(self) -> bool:
-        return self.service == "storage" and self.name in WRITING_OPERATIONS
+        return self.name in WRITING_OPERATIONS if self.service == "storage" else self.name == "register"
 
 
 _TOKEN_CHECK = Operation("storage", "get", "GET")
@@ -59,7 +61,7 @@ class Client:
         self._brief_retries = Retries(min(settings.retry_seconds, _DISPENSABLE_RETRY_SECONDS), meter)
         self._brief_retries.abandoned = self.retries.abandoned
         self.harmless_id = f"{settings.partition}:master-data--Well:connection-test"  # for calls that only test access
-        self.transport = Transport(settings.timeout_seconds, connections=3 * settings.concurrency + 16)
+        self.transport = Transport(settings.timeout_seconds, connections=3 * settings.concurrency + _SPARE_CONNECTIONS)
         self._credentials = Credentials(settings.auth, self.transport, on_secret)
         self._was_admitted = self._tokens_are_useless = False
         self._headers = {
@@ -88,8 +90,7 @@ class Client:
         """One try, apart from renewing a refused token. A 401 ends in AccessDenied, and a 403 in Forbidden."""
         with operation.limit.slot(records) if operation.limit else nullcontext():
             for _ in range(_FRESH_TOKENS_TRIED):
-                if self.retries.abandoned.is_set():
-                    raise PlatformError("The load was stopped.")
+                self.retries.stop_if_abandoned()
                 token = self._credentials.token()
                 try:
                     return self._exchange(operation, path, shape, body, records, token)
@@ -110,6 +111,21 @@ class Client:
             raise TransientError(message)  # the same credentials have worked, so this is the platform's fault
         self._tokens_are_useless = True
         raise AccessDenied(message)
+
+    def measured(
+        self, service: str, operation: str, records: int, send: Callable[[], requests.Response]
+    ) -> requests.Response:
+        """Notes the exchange in the meter, however it ends."""
+        started, status = time.time(), 0
+        try:
+            response = send()
+            status = response.status_code
+        except (Refusal, TransientError) as error:
+            status = error.status or 0
+            raise
+        finally:
+            self.meter.calls.append(Call(service, operation, started, time.time() - started, status, records))
+        return response
 
     def _lacks_role(self, operation: Operation, token: str) -> bool:
         """All services but Storage answer 401 for a missing role too. So Storage is asked if a new token is good."""
@@ -132,7 +148,7 @@ class Client:
         return Forbidden(f"{refusal} {advice}", refusal.status, refusal.reason, refusal.message, refusal.from_service)
 
     def _role(self, operation: Operation) -> str:
-        role = _WRITING_ROLE if operation.writes_records else _ROLES[operation.service]
+        role = operation.role or (_WRITING_ROLE if operation.writes_records else _ROLES[operation.service])
         return f"the role {role} in the partition {self.settings.partition}"
 
     def _exchange(
@@ -144,16 +160,7 @@ class Client:
             operation.method, url, {**self._headers, "Authorization": f"Bearer {token}"}, data=body
         )
         most_seconds = _DISPENSABLE_TIMEOUT_SECONDS if operation.dispensable else math.inf
-        started, status = time.time(), 0
-        try:
-            response = self.transport.send(who, request, most_seconds=most_seconds)
-            status = response.status_code
-        except (Refusal, TransientError) as error:
-            status = error.status or 0
-            raise
-        finally:
-            self.meter.calls.append(
-                Call(operation.service, operation.name, started, time.time() - started, status, records)
-            )
+        send = partial(self.transport.send, who, request, most_seconds=most_seconds)
+        response = self.measured(operation.service, operation.name, records, send)
         self._was_admitted = True
         return parse(who, response, shape)

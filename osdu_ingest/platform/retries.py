@@ -75,5 +75,9 @@ class Retries:
         return Backoff(service, self._seconds, self._meter, can_split)
 
     def sleep(self, seconds: float) -> None:
-        if self.abandoned.wait(seconds):
+        self.abandoned.wait(seconds)
+        self.stop_if_abandoned()
+
+    def stop_if_abandoned(self) -> None:
+        if self.abandoned.is_set():
             raise PlatformError("The load was stopped.")

@@ -1,6 +1,7 @@
 """One HTTP exchange, with each way in which it can fail sorted into transient or refused."""
 
 import math
+import re
 import threading
 import time
 from collections.abc import Sequence
@@ -22,10 +23,11 @@ Reply = TypeVar("Reply")
 _CONNECT_SECONDS = 10
 _DOWNLOAD_BYTES_PER_TIMEOUT = 2**20
 _TRANSIENT_STATUSES = (408, 429)
+_STORE_CODE = re.compile(rb"<Code>(\w{1,64})</Code>")
 
 
 class Transport:
-    """A pool of HTTP connections. The timeout bounds a whole exchange, or each MiB of a download."""
+    """A pool of HTTP connections. The timeout bounds a whole exchange, or each MiB of a file."""
 
     def __init__(self, timeout_seconds: float, connections: int = 10) -> None:
         self._timeout_seconds = timeout_seconds
@@ -45,6 +47,7 @@ class Transport:
         download: bool = False,
         secrets: Sequence[str] = (),
         most_seconds: float = math.inf,
+        upload: bool = False,
     ) -> requests.Response:
         """A 2xx response. Only a download follows redirects, as it carries no credentials.
 
@@ -54,6 +57,8 @@ class Transport:
         request.headers = {**self._session.headers, **request.headers}
         session, seconds = self._downloads if download else self._session, min(self._timeout_seconds, most_seconds)
         timeout: Any = Timeout(total=seconds, connect=min(_CONNECT_SECONDS, seconds), read=seconds)
+        if upload:  # the time allowed for connecting is also that for sending each piece of the body
+            timeout = Timeout(connect=seconds, read=seconds)
         try:
             options: dict[str, Any] = self._environment(request.url) | {"stream": download, "allow_redirects": download}
             prepared = request.prepare()
@@ -130,7 +135,8 @@ def _failure(who: str, response: requests.Response, secrets: Sequence[str]) -> P
     try:
         body = msgspec.json.decode(response.content, type=dict[str, Any])
     except (ValueError, RecursionError):
-        body = {}
+        # Stores answer in XML. Only the code is taken, as the rest may quote the signature.
+        body = {"reason": code[1].decode()} if (code := _STORE_CODE.search(response.content)) else {}
     if isinstance(body.get("error"), dict):
         body = body["error"]
     reason, message = (

@@ -1,0 +1,49 @@
+"""Reads a file for an upload, and makes sure that it is still the one that validation read."""
+
+import hashlib
+import os
+from collections.abc import Generator
+from pathlib import Path
+from typing import IO, Any
+
+from osdu_ingest.errors import UploadFailed
+from osdu_ingest.records.files import DataFile
+
+
+def checked_pieces(folder: Path, file: DataFile, piece_bytes: int) -> Generator[bytes, None, None]:
+    """At least one piece. The last comes only if the whole file is right, so no store gets all of a wrong one."""
+    digest, left = hashlib.new(file.algorithm, usedforsecurity=False), file.size
+    try:
+        with _open(folder, file) as stream:
+            while True:
+                wanted = min(piece_bytes, left)
+                left -= wanted
+                piece = stream.read(wanted if left else wanted + 1)  # one more byte shows that the file has grown
+                digest.update(piece)
+                if len(piece) != wanted or (not left and digest.hexdigest() != file.checksum):
+                    raise UploadFailed(f"The file {file.path} has changed since it was checked.")
+                yield piece
+                del piece  # so that it is freed as soon as it is sent
+                if not left:
+                    return
+    except UploadFailed:
+        raise
+    except FileNotFoundError:
+        raise UploadFailed(f"The file {file.path} is no longer there.") from None
+    except Exception as error:  # each object store's library has errors of its own, whose text may hold credentials
+        cause = os.strerror(error.errno) if isinstance(error, OSError) and error.errno else type(error).__name__
+        raise UploadFailed(f"The file {file.path} cannot be read ({cause}).") from None
+
+
+def _open(folder: Any, file: DataFile) -> IO[bytes]:
+    if getattr(folder, "protocol", "") not in ("", "file", "local"):
+        # Reading ahead would hold up to 50 MB for each open file.
+        stream: IO[bytes] = (folder / file.path).open("rb", cache_type="none")
+        return stream
+    root = Path(os.path.realpath(getattr(folder, "path", folder)))
+    path = Path(os.path.realpath(root / file.path, strict=True))
+    if not path.is_relative_to(root):
+        raise UploadFailed(f"The file {file.path} is now a link that leads outside the folder of files.")
+    if not path.is_file():  # opening a pipe would wait for ever
+        raise UploadFailed(f"The file {file.path} is no longer an ordinary file.")
+    return path.open("rb")
