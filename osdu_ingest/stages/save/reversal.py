@@ -2,6 +2,7 @@
 
 import sys
 from collections.abc import Container, Iterable, Mapping, Sequence
+from functools import lru_cache
 
 import msgspec
 from msgspec import Raw
@@ -17,11 +18,11 @@ from osdu_ingest.records.changes import changes_between
 from osdu_ingest.records.findings import Code, Finding
 from osdu_ingest.records.ids import reference_to, split_reference
 from osdu_ingest.records.merging import inheriting
-from osdu_ingest.records.references import Record, parent_references
+from osdu_ingest.records.references import Record, find_references, parent_references
 from osdu_ingest.stages.pipeline import Job
 from osdu_ingest.stages.save.comparer import Comparer, read_exactly
 from osdu_ingest.stages.save.planner import Plan
-from osdu_ingest.stages.save.referrers import Link, referred_to_by, targets_of
+from osdu_ingest.stages.save.referrers import Link, referred_to_by
 from osdu_ingest.stages.save.reversal_outcomes import Deleting, Restoring
 from osdu_ingest.stages.save.saver import Saver
 from osdu_ingest.state.links import links_within
@@ -46,10 +47,11 @@ class Step(msgspec.Struct, gc=False):
     owners: tuple[str, ...] = ()
 
     @classmethod
-    def about(cls, record_id: str, place: str, stored: StoredRecord | None) -> "Step":
+    def about(cls, record_id: str, place: str, stored: StoredRecord | None, content: Record | None = None) -> "Step":
+        """A caller that has the stored record's `content` at hand saves making it again."""
         step = cls(Entry(record_id, sys.intern(stored.kind) if stored else "", place, -1, 0, 0))
         if stored:
-            step.seen, step.version = _digest_of(stored), stored.version
+            step.seen, step.version = _digest_of(content or stored.content()), stored.version
             step.owners = tuple(map(sys.intern, sorted((stored.acl or {}).get("owners") or ())))
         return step
 
@@ -57,8 +59,8 @@ class Step(msgspec.Struct, gc=False):
         """Note what the order and size of the requests depend on."""
         entry = self.entry
         entry.kind, entry.size = sys.intern(record["kind"]), len(encode(record))
-        entry.references = tuple(sys.intern(reference_to(target)) for target in targets_of(record))
-        if not self.deletes:
+        entry.references = tuple(dict.fromkeys(map(_without_version, find_references(record))))
+        if not self.deletes and "ancestry" in record:
             entry.open_parents = tuple(split_reference(parent)[0] for parent in parent_references(record))
         return self
 
@@ -135,21 +137,22 @@ class Reversal:
         for index, text in texts.items():
             step = self.steps[index]
             stored = holdings.records.get(step.entry.id)
+            content = stored.content() if stored else None
             plan = plans[index] = _plan_for(step)
             if step.entry.id in holdings.hidden:
                 plan.findings = [HIDDEN]
             elif step.deletes and step.seen and not stored:
                 plan.outcome = Outcome.UNCHANGED
-            elif (_digest_of(stored) if stored else None) != step.seen:
+            elif (_digest_of(content) if content else None) != step.seen:
                 plan.findings = [_CHANGED_MEANWHILE]
             elif step.deletes:
-                before, version = (encode(stored.content()), stored.version) if stored else (text, step.version)
+                before, version = (encode(content), stored.version) if stored else (text, step.version)
                 plan.event = Event(id=step.entry.id, action="delete", before=Raw(before), version_before=version)
             else:
                 plan.event = event = _restore_event(step, Raw(text), sources.get(index), inherited.get(index))
-                if stored:
-                    event.before, event.version_before = Raw(encode(stored.content())), stored.version
-                    plan.changes = changes_between(stored.content(), inheriting(decode(text), event.inherited))
+                if stored and content:
+                    event.before, event.version_before = Raw(encode(content)), stored.version
+                    plan.changes = changes_between(content, inheriting(decode(text), event.inherited))
         return plans
 
     def _events(self, notes: Mapping[int, EventNote | None]) -> dict[int, Event]:
@@ -169,5 +172,10 @@ def _plan_for(step: Step) -> Plan:
     return Plan(version=step.version, owners=step.owners, unindexed=step.repeats)
 
 
-def _digest_of(stored: StoredRecord) -> bytes:
-    return digest(encode_sorted(stored.content()))
+def _digest_of(content: Record) -> bytes:
+    return digest(encode_sorted(content))
+
+
+@lru_cache(maxsize=8192)  # many records refer to the same few
+def _without_version(reference: str) -> str:
+    return sys.intern(reference_to(split_reference(reference)[0]))

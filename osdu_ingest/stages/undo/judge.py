@@ -41,7 +41,8 @@ class Judge:
         self, record_id: str, trail: list[EventNote], own_events: Mapping[EventNote, Event], holdings: Holdings
     ) -> Step:
         trails, stored = self._trails, holdings.records.get(record_id)
-        step, content = Step.about(record_id, self._place, stored), stored.content() if stored else None
+        content = stored.content() if stored else None
+        step = Step.about(record_id, self._place, stored, content)
         if record_id in holdings.hidden:
             return step.refuse(HIDDEN)
         landed = trails.landed(trail, stored)
@@ -111,7 +112,10 @@ def _restoring(step: Step, first: EventNote, goal: Record, landed: list[EventNot
 
 
 def _are_same(one: Record | None, other: Record | None) -> bool:
-    return one is other if one is None or other is None else not any(differences(one, other))
+    if one is None or other is None:
+        return one is other
+    # Most restores change the data, which is far quicker to see than where they change it.
+    return (one.get("data") or {}) == (other.get("data") or {}) and not any(differences(one, other))
 
 
 def _repeats(one: Event, later: Event) -> bool:

@@ -1,5 +1,6 @@
 """Takes a run back: deletes what it created, and restores what it updated or deleted."""
 
+from osdu_ingest.common.garbage import rare_garbage_collection
 from osdu_ingest.errors import PlatformError, UsageError
 from osdu_ingest.history.recorder import Recorder
 from osdu_ingest.stages.pipeline import Job
@@ -56,7 +57,8 @@ def _take_back(run: str, trails: Trails, load: Load, job: Job, recorder: Recorde
     began = min(order for order, its_run in trails.run_of.items() if its_run == run)
     reversal, memberships = Reversal(load, job, recorder), MembershipChanges(trails, run, recorder)
     changed = [record_id for (record_id,) in trails.history.query(_CHANGED, run)]
-    reversal.add(survey(job, changed, Judge(trails, run, began).steps))
+    with rare_garbage_collection():
+        reversal.add(survey(job, changed, Judge(trails, run, began).steps))
     memberships.rejoin([step.entry.id for step in reversal.steps if step.content and step.version is None])
     reversal.restore()
     if going := reversal.to_delete():
