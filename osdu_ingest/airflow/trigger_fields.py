@@ -16,7 +16,7 @@ _SECTIONS = {
         "countries": "Countries",
         "overwrite": "Overwrite",
     },
-    "Recurring load": {"name": "Name", "prune": "Prune", "max_prune": "Most to prune, in percent"},
+    "Recurring load": {"load_name": "Name", "prune": "Prune", "max_prune": "Most to prune, in percent"},
     "Reading and ending": {
         "variables": "Placeholders",
         "from_partition": "Move from partitions",
@@ -63,7 +63,7 @@ def option_params(defaults: Mapping[str, Any]) -> dict[str, Param]:
 
 
 def _param(name: str, title: str, section: str | None, default: Any) -> Param:
-    field = Trigger.model_fields[name]
+    field = next(field for key, field in Trigger.model_fields.items() if (field.alias or key) == name)
     kind = _TYPES.get(get_origin(field.annotation) or field.annotation, "string")
     schema: dict[str, Any] = {"title": title, "type": [kind, "null"]}  # the form demands what may not be null
     if name == "from_partition":  # a single one may also come as text

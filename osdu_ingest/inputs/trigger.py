@@ -11,6 +11,7 @@ from osdu_ingest.errors import UsageError
 from osdu_ingest.settings import HeaderText, LoadOptions, Partition, Settings
 
 PARTITION_KEYS = ("partition", "data-partition-id", "dataPartitionId")
+_LOAD_NAME = "load_name"
 _LIKENESS_OF_A_TYPO = 0.82
 
 
@@ -70,6 +71,8 @@ class Order(_Loose, LoadOptions):
     files: list[str] = Field(
         default=[], description="Files or folders under the landing root, to load in place of the interval's."
     )
+    # Clients have always been free to send a `name` of their own.
+    name: Annotated[str | None, LoadOptions.model_fields["name"]] = Field(default=None, alias=_LOAD_NAME)
     allow_rejections: bool = Field(default=False, description="Lets the run succeed although records were rejected.")
     write_resolved: bool = Field(
         default=False, description="Keeps the whole load, with derived ids filled in, beside the report."
@@ -99,7 +102,7 @@ class Trigger(Order, Caller):
     def read(cls, conf: Mapping[str, Any], own_keys: Collection[str] = ()) -> Self:
         """Keys that are not ours are ignored, unless they look like ours. `own_keys` are a DAG's own parameters."""
         trigger = super().read(conf)
-        foreign = {key: value for key, value in conf.items() if key not in own_keys or key in cls.model_fields}
+        foreign = {key: value for key, value in conf.items() if key not in own_keys or key in _keys_of(cls)}
         if faults := list(_near_misses(foreign, trigger.data_partition)):
             raise UsageError("\n".join(faults))
         return trigger
@@ -135,6 +138,8 @@ def _near_misses(conf: Mapping[str, Any], partition: str | None) -> Iterator[str
             if not (near := get_close_matches(_loose(key[:100]), meanings, 1, _LIKENESS_OF_A_TYPO)):
                 continue
             meant = meanings[near[0]]
+            if meant == _LOAD_NAME and near[0] != _loose(key):  # such as upload_name
+                continue
             if meant in PARTITION_KEYS:
                 if value == partition:
                     continue

@@ -128,7 +128,7 @@ def test_a_named_day_is_not_superseded_by_its_own_run_on_another_schedule(run_op
 
 
 def test_an_earlier_day_prunes_nothing_that_a_later_day_added(run_operator, deliver, sandbox):
-    conf = {"name": "wells", "prune": True, "max_prune": 100}
+    conf = {"load_name": "wells", "prune": True, "max_prune": 100}
     deliver(DAY_1, a="1")
     deliver(DAY_2, a="1", b="2")
     deliver(DAY_3, a="1")
@@ -140,7 +140,7 @@ def test_an_earlier_day_prunes_nothing_that_a_later_day_added(run_operator, deli
 
 
 def test_an_earlier_day_brings_back_nothing_that_a_later_day_pruned(run_operator, deliver, sandbox):
-    conf = {"name": "wells", "prune": True, "max_prune": 100}
+    conf = {"load_name": "wells", "prune": True, "max_prune": 100}
     deliver(DAY_1, a="1", b="1")
     deliver(DAY_2, a="1")
     reports = [report_of(land(run_operator, day, conf)) for day in (DAY_1, DAY_2, DAY_1)]

@@ -29,6 +29,18 @@ def test_foreign_keys_and_the_callers_token_are_dropped():
     assert Trigger.read(conf).model_dump(exclude_unset=True) == {"execution_context": {}}
 
 
+@pytest.mark.parametrize("own", [{"name": "weekly"}, {"name": "My wells, 2026"}, {"name": {}}, {"upload_name": "a"}])
+def test_a_clients_own_name_declares_no_named_load(own):
+    assert Trigger.read(own | {"execution_context": own | {"Payload": own}}).order.name is None
+
+
+def test_load_name_declares_a_named_load():
+    assert Trigger.read({"load_name": "a", "name": "b"}).order.name == "a"
+    assert Trigger.read({"load_name": "a", "execution_context": {"load_name": "b"}}).order.name == "b"
+    with pytest.raises(UsageError, match="load_name"):
+        Trigger.read({"load_name": "two words"})
+
+
 def test_blank_lines_of_a_form_field_are_dropped():
     assert Trigger.read({"files": ["a.json", "", " "]}).order.files == ["a.json"]
 
@@ -42,6 +54,7 @@ def test_the_manifest_is_not_copied():
     ("conf", "said"),
     [
         ({"dryRun": True}, "dryRun at the top of the trigger is not known: write dry_run,"),
+        ({"loadName": "a"}, "write load_name,"),
         ({"dry_rn": True}, "write dry_run,"),
         ({"legal_tag": ["a"]}, "write legal_tags,"),
         ({"country": ["NO"]}, "write countries,"),
