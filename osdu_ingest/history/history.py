@@ -91,12 +91,16 @@ class History:
         found = dict(msgspec.json.decode(b"[%b]" % (text or b""), type=list[tuple[int, Event]]))
         return [found[position] for position in range(len(keys))]
 
+    def events_at(self, order: int) -> list[Event]:
+        """Straight from the journal, which is quickest for one who goes through it in order."""
+        names = self.query("SELECT name FROM segments WHERE ord = ?", order)
+        return [event for (name,) in names for event in self.journal.read(name).events]
+
     def _unpack(self, index: sqlite3.Connection, order: int) -> None:
         """Each segment is fetched once, in whatever order its records are asked for."""
-        for (name,) in self.query("SELECT name FROM segments WHERE ord = ?", order):
-            for events in evenly(self.journal.read(name).events, _ROWS_PER_INSERT):
-                values = [value for event in events for value in (order, event.id, encode(event))]
-                index.execute(f"INSERT OR REPLACE INTO contents VALUES {','.join(['(?, ?, ?)'] * len(events))}", values)
+        for events in evenly(self.events_at(order), _ROWS_PER_INSERT):
+            values = [value for event in events for value in (order, event.id, encode(event))]
+            index.execute(f"INSERT OR REPLACE INTO contents VALUES {','.join(['(?, ?, ?)'] * len(events))}", values)
         self._unpacked.add(order)
 
     @contextmanager

@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 from itertools import pairwise
+from operator import attrgetter
 
 from osdu_ingest.history.history import EventNote
 from osdu_ingest.history.journal import Event, record_in
@@ -30,12 +31,26 @@ class Judge:
         self._trails, self._history, self._run = trails, trails.history, run
         self._place = f"run {run}"  # for a record whose place in a source is not known
         self._deleted_later = {record_id for (record_id,) in self._history.query(_DELETED_LATER, began, run)}
+        self._open_order = 0
+        self._open_events: dict[str, Event] = {}
 
     def steps(self, ids: Sequence[str], holdings: Holdings) -> list[Step]:
+        """Quickest if the ids come in the order in which the run last wrote them."""
         trails = self._trails.of(ids)
         own = [note for trail in trails.values() for note in trail if self._trails.run_of[note.order] == self._run]
-        events = dict(zip(own, self._history.events(own), strict=True))
+        events = self._events(own)
         return [self._step(record_id, trail, events, holdings) for record_id, trail in trails.items()]
+
+    def _events(self, notes: list[EventNote]) -> dict[EventNote, Event]:
+        """Goes through the journal once. Only what an earlier attempt left behind has to be looked up."""
+        behind = [note for note in notes if note.order < self._open_order]
+        events = dict(zip(behind, self._history.events(behind), strict=True))
+        for note in sorted((note for note in notes if note not in events), key=attrgetter("order")):
+            if note.order != self._open_order:
+                self._open_order = note.order
+                self._open_events = {event.id: event for event in self._history.events_at(note.order)}
+            events[note] = self._open_events[note.id]
+        return events
 
     def _step(
         self, record_id: str, trail: list[EventNote], own_events: Mapping[EventNote, Event], holdings: Holdings

@@ -16,8 +16,8 @@ from osdu_ingest.state.meter import Step
 
 _RUNS_NAMED = 5
 _CHANGED = """
-    SELECT DISTINCT id FROM events WHERE ord IN (SELECT ord FROM segments WHERE run = ?)
-    AND action != 'adopt' AND ending IS NOT 'refused'
+    SELECT id FROM events WHERE ord IN (SELECT ord FROM segments WHERE run = ?)
+    AND action != 'adopt' AND ending IS NOT 'refused' GROUP BY id ORDER BY max(ord), id
 """
 _LOADED_SINCE = "SELECT id, ord FROM events WHERE ord > ? AND action != 'delete' AND ending IS NOT 'refused'"
 
