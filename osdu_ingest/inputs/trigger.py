@@ -11,7 +11,6 @@ from osdu_ingest.errors import UsageError
 from osdu_ingest.settings import HeaderText, LoadOptions, Partition, Settings
 
 PARTITION_KEYS = ("partition", "data-partition-id", "dataPartitionId")
-_LOAD_NAME = "load_name"
 _LIKENESS_OF_A_TYPO = 0.82
 
 
@@ -72,7 +71,7 @@ class Order(_Loose, LoadOptions):
         default=[], description="Files or folders under the landing root, to load in place of the interval's."
     )
     # Clients have always been free to send a `name` of their own.
-    name: Annotated[str | None, LoadOptions.model_fields["name"]] = Field(default=None, alias=_LOAD_NAME)
+    name: Annotated[str | None, LoadOptions.model_fields["name"]] = Field(default=None, alias="load_name")
     allow_rejections: bool = Field(default=False, description="Lets the run succeed although records were rejected.")
     write_resolved: bool = Field(
         default=False, description="Keeps the whole load, with derived ids filled in, beside the report."
@@ -138,7 +137,7 @@ def _near_misses(conf: Mapping[str, Any], partition: str | None) -> Iterator[str
             if not (near := get_close_matches(_loose(key[:100]), meanings, 1, _LIKENESS_OF_A_TYPO)):
                 continue
             meant = meanings[near[0]]
-            if meant == _LOAD_NAME and near[0] != _loose(key):  # such as upload_name
+            if meant == "load_name" and near[0] != _loose(key):  # such as upload_name
                 continue
             if meant in PARTITION_KEYS:
                 if value == partition:
