@@ -28,7 +28,7 @@ _INTERRUPTED = 130
 )
 @click.version_option(package_name="osdu-ingest")
 def cli() -> None:
-    """Load manifests into OSDU. Every record gets one reported outcome, and running again is always safe.
+    """Load manifests into OSDU. Every record gets one reported outcome, and running again writes only what differs.
 
     \b
     Exit codes:
