@@ -57,7 +57,7 @@ def test_the_pool_holds_the_tasks_that_call_storage(factory):
 
 def test_the_forms_explain_every_option():
     params = {name: dag.params.get_param(name) for dag in (ingest_dag(), landing_dag()) for name in dag.params}
-    assert params.keys() == {*Order.model_fields, "partition"}
+    assert params.keys() == {*(field.alias or name for name, field in Order.model_fields.items()), "partition"}
     assert all(len(param.description) > 15 and param.schema["title"] for param in params.values())
 
 
