@@ -1,10 +1,18 @@
 PYTHON ?= python3
 READY := .ready
 
-.PHONY: demo test test-airflow2 test-cluster lint schemas bench
+.PHONY: demo stores test test-airflow2 test-cluster lint schemas bench
 
 demo: .venv/$(READY)
 	.venv/bin/osdu-ingest demo
+
+# The servers for tests/real_stores, which skips without them. Needs npm and micromamba.
+stores: .venv-stores/$(READY)
+
+.venv-stores/$(READY):
+	npm install --silent --no-audit --no-fund --ignore-scripts --prefix $(@D) azurite@3
+	micromamba create --quiet --yes --prefix $(abspath $(@D))/minio --channel conda-forge minio-server
+	touch $@
 
 test: .venv/$(READY)
 	.venv/bin/pytest $(ARGS)

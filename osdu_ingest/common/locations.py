@@ -45,6 +45,14 @@ def entries_of(folder: Path) -> list[Path]:
         return []
 
 
+def afresh(path: Path) -> Path:
+    """For reading a file that may have been replaced. adlfs would cut it off at the size that a listing once gave."""
+    if not is_local(path):
+        for each in (path, path.parent):
+            each.fs.invalidate_cache(each.path.rstrip("/"))  # type: ignore[attr-defined]
+    return path
+
+
 def make_private_folder(folder: Path) -> None:
     if is_local(folder) and not folder.is_dir():
         make_private_folder(folder.parent)
@@ -111,7 +119,7 @@ def open_locally(path: Path) -> IO[bytes]:
     if is_local(path):
         return path.open("rb")
     copy = tempfile.TemporaryFile()  # noqa: SIM115
-    with path.open("rb") as remote:
+    with afresh(path).open("rb") as remote:
         shutil.copyfileobj(remote, copy, 8 * 2**20)
     copy.seek(0)
     return copy

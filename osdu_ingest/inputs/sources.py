@@ -10,7 +10,7 @@ from typing import Any, cast
 import msgspec
 
 from osdu_ingest.common.json_text import to_utf8
-from osdu_ingest.common.locations import is_local, locate, real_path
+from osdu_ingest.common.locations import afresh, is_local, locate, real_path
 from osdu_ingest.errors import PlatformError, UsageError
 from osdu_ingest.inputs.readers import readers_by_suffix
 from osdu_ingest.records.limits import MAX_FILE_BYTES, FileTooLarge, join_within_limit
@@ -190,7 +190,7 @@ def _read(path: Path) -> bytes:
 
 
 def _read_within_limit(path: Path) -> bytes:
-    size = path.stat().st_size
+    size = afresh(path).stat().st_size
     if size > MAX_FILE_BYTES:
         raise FileTooLarge
     with path.open("rb") as file:

@@ -6,24 +6,27 @@ from collections.abc import Generator
 from pathlib import Path
 from typing import IO, Any
 
+from osdu_ingest.common.locations import afresh, is_local, locate, real_path
 from osdu_ingest.errors import UploadFailed
 from osdu_ingest.records.files import DataFile
 
+PIECE_BYTES = 2**20
 
-def checked_pieces(folder: Path, file: DataFile, piece_bytes: int) -> Generator[bytes, None, None]:
+
+def checked_pieces(folder: Path, file: DataFile) -> Generator[bytes, None, None]:
     """At least one piece. The last comes only if the whole file is right, so no store gets all of a wrong one."""
     digest, left = hashlib.new(file.algorithm, usedforsecurity=False), file.size
     try:
         with _open(folder, file) as stream:
             while True:
-                wanted = min(piece_bytes, left)
+                wanted = min(PIECE_BYTES, left)
                 left -= wanted
                 piece = stream.read(wanted if left else wanted + 1)  # one more byte shows that the file has grown
                 digest.update(piece)
                 if len(piece) != wanted or (not left and digest.hexdigest() != file.checksum):
                     raise UploadFailed(f"The file {file.path} has changed since it was checked.")
                 yield piece
-                del piece  # so that it is freed as soon as it is sent
+                del piece  # or two would be held while the next is read
                 if not left:
                     return
     except UploadFailed:
@@ -35,12 +38,13 @@ def checked_pieces(folder: Path, file: DataFile, piece_bytes: int) -> Generator[
         raise UploadFailed(f"The file {file.path} cannot be read ({cause}).") from None
 
 
-def _open(folder: Any, file: DataFile) -> IO[bytes]:
-    if getattr(folder, "protocol", "") not in ("", "file", "local"):
+def _open(folder: Path, file: DataFile) -> IO[bytes]:
+    if not is_local(folder):
         # Reading ahead would hold up to 50 MB for each open file.
-        stream: IO[bytes] = (folder / file.path).open("rb", cache_type="none")
+        remote: Any = afresh(folder / file.path)
+        stream: IO[bytes] = remote.open("rb", cache_type="none")
         return stream
-    root = Path(os.path.realpath(getattr(folder, "path", folder)))
+    root = Path(real_path(locate(folder)))
     path = Path(os.path.realpath(root / file.path, strict=True))
     if not path.is_relative_to(root):
         raise UploadFailed(f"The file {file.path} is now a link that leads outside the folder of files.")

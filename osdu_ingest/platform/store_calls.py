@@ -11,7 +11,6 @@ import requests
 from osdu_ingest.errors import Refusal, TransientError
 from osdu_ingest.platform.client import Client
 
-PIECE_BYTES = 2**20
 _SENT_AT_ONCE = 2**18
 _DAMAGED_ON_THE_WAY = ("RequestTimeout", "IncompleteBody", "Md5Mismatch", "BadDigest")
 
@@ -37,12 +36,12 @@ class Content:
     """Bytes of a file, which each attempt reads anew, and the text of a form around them."""
 
     size: int
-    pieces: Callable[[], Generator[bytes, None, None]]
+    pieces: Callable[[], Generator[bytes | memoryview, None, None]]
     before: bytes = b""
     after: bytes = b""
 
     @classmethod
-    def of(cls, data: bytes) -> "Content":
+    def of(cls, data: bytes | memoryview) -> "Content":
         return cls(len(data), lambda: (piece for piece in (data,)))
 
 
@@ -88,7 +87,10 @@ class StoreCalls:
             with closing(self._pieces(content, tally)) as pieces:
                 request = requests.Request(method, url, headers, data=_Body(size, pieces) if size else None)
                 send = partial(client.transport.send, "The store", request, secrets=secrets, upload=True)
-                client.measured("store", "upload", 0, send)
+                response = client.measured("store", "upload", 0, send)
+            # A store confirms with no text or in XML. A gateway may show a page with 200 and pass nothing on.
+            if response.content and not response.content.startswith(b"<?xml"):
+                raise TransientError(f"The store answered {response.status_code} with something else than a receipt.")
         except (Refusal, TransientError) as error:
             tally.take_back()
             if isinstance(error, Refusal) and error.reason in _DAMAGED_ON_THE_WAY:

@@ -10,11 +10,11 @@ from urllib3.filepost import choose_boundary
 
 from osdu_ingest.errors import AccessDenied, Refusal, UploadFailed
 from osdu_ingest.platform.azure_store import MOST_AZURE_BYTES, AzureStore
-from osdu_ingest.platform.checked_reading import checked_pieces
+from osdu_ingest.platform.checked_reading import PIECE_BYTES, checked_pieces
 from osdu_ingest.platform.client import Client
 from osdu_ingest.platform.datasets import Datasets
 from osdu_ingest.platform.locations import Location, Place, url_within
-from osdu_ingest.platform.store_calls import PIECE_BYTES, Content, StoreCalls
+from osdu_ingest.platform.store_calls import Content, StoreCalls
 from osdu_ingest.records.files import DataFile, Upload
 
 _AZURE = "AZURE"
@@ -78,7 +78,7 @@ class Uploads:
             if location.provider_key != _AZURE:
                 calls.send("PUT", url, _content(folder, file))
             elif file.size <= PIECE_BYTES:
-                self._azure.put_whole(calls, url, file, b"".join(checked_pieces(folder, file, PIECE_BYTES)))
+                self._azure.put_whole(calls, url, file, b"".join(checked_pieces(folder, file)))
             else:
                 self._azure.put_blocks(calls, url, folder, file)
 
@@ -108,8 +108,8 @@ def _post_form(place: Place, folder: Path, calls: StoreCalls, file: DataFile) ->
 
 def _content(folder: Path, file: DataFile) -> Content:
     if file.size <= PIECE_BYTES:
-        return Content.of(b"".join(checked_pieces(folder, file, PIECE_BYTES)))
-    return Content(file.size, partial(checked_pieces, folder, file, PIECE_BYTES))
+        return Content.of(b"".join(checked_pieces(folder, file)))
+    return Content(file.size, partial(checked_pieces, folder, file))
 
 
 def _require_within_limits(provider: str, upload: Upload) -> None:

@@ -11,6 +11,7 @@ import pydantic_core
 from pydantic import BaseModel, ConfigDict, Field, ValidationError
 
 from osdu_ingest.common.json_text import to_utf8
+from osdu_ingest.common.locations import afresh
 from osdu_ingest.errors import UsageError
 from osdu_ingest.records.changes import ValueChange
 from osdu_ingest.records.findings import Code, Finding
@@ -245,7 +246,7 @@ class Report(_Part):
     @classmethod
     def read(cls, path: Path) -> Self:
         try:
-            return cls.model_validate_json(to_utf8(path.read_bytes()))
+            return cls.model_validate_json(to_utf8(afresh(path).read_bytes()))
         except ValidationError as error:
             fault = error.errors()[0]
             where = "/".join(map(str, fault["loc"]))

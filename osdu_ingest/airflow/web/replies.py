@@ -3,6 +3,7 @@
 from typing import NamedTuple
 
 from osdu_ingest.airflow.config import Config
+from osdu_ingest.common.locations import afresh
 from osdu_ingest.state.run_folders import PAGE, REPORT_FILES
 
 _HEADERS = {
@@ -30,7 +31,7 @@ def report_file(dag_id: str, run_id: str, name: str) -> Reply:
     if name not in REPORT_FILES:
         return _missing(f"A run's files are {', '.join(REPORT_FILES)}.")
     try:
-        content = (Config.read().folders.reports(dag_id, run_id) / name).read_bytes()
+        content = afresh(Config.read().folders.reports(dag_id, run_id) / name).read_bytes()
     except FileNotFoundError:
         return _missing(_MISSING_PAGE if name == PAGE else f"This run has no {name}.")
     if name == PAGE:
