@@ -11,8 +11,8 @@ from typing import Any
 import click
 
 _Command = Callable[..., Any]
-_SERVICES = ("storage", "search", "schema", "legal")
-_ROLES = (*_SERVICES, "workflow", "dataset")
+_SERVICES = ("storage", "search", "schema", "legal", "dataset", "upload")
+_ROLES = ("storage", "search", "schema", "legal", "workflow", "dataset")
 _NOT_NEGATIVE = click.FloatRange(min=0)
 
 
@@ -48,6 +48,8 @@ def _repeatable(*names: str, metavar: str, help: str) -> Callable[[_Command], _C
 @click.option("--database", type=click.Path(dir_okay=False, path_type=Path), help="Keep the records in this file.")
 @click.option("--port", type=click.IntRange(0, 65535), default=0, help="The loopback port; 0 takes a free one.")
 @click.option("--partition", default="opendes", help="The data partition.")
+@click.option("--provider", metavar="KEY", default="AZURE", help="The object store: AZURE, AWS_S3, ANTHOS, S3 or GCP.")
+@click.option("--url-seconds", type=_NOT_NEGATIVE, default=3600, help="Seconds until a signed URL expires.")
 @click.option("--latency", type=_NOT_NEGATIVE, default=0, help="The scale of the latency model; 1 is full size.")
 @click.option("--slow", metavar="SERVICE=FACTOR", multiple=True, callback=_factors, help="Multiply one's latency.")
 @click.option("--latency-noise", type=click.FloatRange(0, 1), default=0, help="The share by which times vary.")

@@ -31,6 +31,7 @@ class CallLog:
         self.queue_waits: list[float] = []
         self.counts: Counter[str] = Counter()
         self.throttled_writes = 0
+        self.uploaded_bytes = 0
 
     def arrived(self, call: Call) -> None:
         self.counts[call.endpoint] += 1
@@ -51,5 +52,5 @@ class CallLog:
             self.queue_waits.append(seconds)
 
     def clear(self) -> None:
-        self.queue_waits = []
+        self.queue_waits, self.uploaded_bytes = [], 0
         self.calls, self.writes, self.counts, self.throttled_writes = [], [], Counter(), 0

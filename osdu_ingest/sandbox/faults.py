@@ -20,11 +20,14 @@ ENDPOINTS = (
     "legal",
     "workflow",
     "dataset",
+    "location",
+    "upload",
+    "register",
     "download",
     "token",
     "info",
 )
-WRITES = ("storage.write", "storage.delete")
+WRITES = ("storage.write", "storage.delete", "register")
 _ONLY_AT = {
     "partial-write": WRITES,
     "too-large": WRITES,
@@ -32,7 +35,8 @@ _ONLY_AT = {
     "unlisted-ids": ("storage.read",),
     "late-write": WRITES,
     "not-indexed": WRITES,
-    "parent-not-yet": ("storage.write",),
+    "parent-not-yet": ("storage.write", "register"),
+    "broken-body": ("location", "upload", "register", "download"),
 }
 _ON_REQUEST = ("late-write", "not-indexed", "parent-not-yet", "drip")
 # The kinds that are drawn by default. A seed's schedule depends on their order.

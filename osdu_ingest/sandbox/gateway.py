@@ -20,7 +20,7 @@ from osdu_ingest.sandbox.messages import (
     reply_of,
 )
 from osdu_ingest.sandbox.schema import schema_refusal
-from osdu_ingest.sandbox.settings import Settings
+from osdu_ingest.sandbox.settings import Settings, service_of
 from osdu_ingest.sandbox.tokens import Tokens
 
 INFO = Route(
@@ -65,6 +65,8 @@ class Gateway:
             reply.headers["Retry-After"] = self._settings.retry_after
         if request.fault == "drip":
             reply.seconds_per_byte = request.hang_seconds
+        if request.fault == "broken-body":
+            reply.broken_after = request.fault_share
         self._log.answered(call, reply.status)
         return reply
 
@@ -86,7 +88,8 @@ class Gateway:
     async def _pass_on_in_time(self, route: Route, request: Request) -> Reply | None:
         is_late = request.fault == "late-write"
         timeout = 0 if is_late else self._settings.gateway_timeout
-        if timeout is None:
+        # The object store is not behind the platform's gateway.
+        if timeout is None or route.endpoint == "upload":
             return await self._pass_on(route, request)
         deadline = request.started + timeout
         drops = self._settings.timed_out_writes == "drop" and not is_late
@@ -150,7 +153,7 @@ class Gateway:
         partition = request.headers.get("data-partition-id")
         if not partition:
             return Refusal(400, "Bad Request", "data-partition-id header is missing")
-        service = route.endpoint.partition(".")[0]
+        service = service_of(route.endpoint)
         if partition.lower() != self._settings.partition.lower() or service in self._settings.missing_roles:
             return _missing_role(service)
         if "x-collaboration" in request.headers and service == "storage":

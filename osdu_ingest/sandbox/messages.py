@@ -3,13 +3,17 @@
 import asyncio
 import math
 import time
-from collections.abc import Awaitable, Callable, Mapping
+from collections.abc import Awaitable, Callable, Mapping, Sequence
 from dataclasses import dataclass, field
+from pathlib import Path
 from typing import Any, TypeVar
 
 import msgspec
+from aiohttp import StreamReader
 
 Body = TypeVar("Body")
+# The start of the object store's paths.
+STORE = "/blobs/"
 
 
 @dataclass
@@ -20,7 +24,11 @@ class Reply:
     body: bytes = b""
     content_type: str = "application/json"
     headers: dict[str, str] = field(default_factory=dict)
+    # Files that are sent one after another, in place of `body`.
+    files: Sequence[Path] = ()
     seconds_per_byte: float = 0
+    # The share of the body after which the connection breaks.
+    broken_after: float | None = None
 
 
 def json_reply(content: object, status: int = 200) -> Reply:
@@ -58,7 +66,9 @@ class Request:
     path: str
     query: Mapping[str, str]
     headers: Mapping[str, str]
+    # The object store reads from `stream`, and its `body` is empty.
     body: bytes
+    stream: StreamReader
     # The moment of arrival or, for a write that had to queue, the moment at which it got its slot.
     started: float
     # The gateway fills these in: the variable parts of the path, and a fault that the service has to act out.

@@ -5,17 +5,26 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Self
 
+from osdu_ingest.errors import UsageError
+from osdu_ingest.sandbox.blob_store import BlobStore
 from osdu_ingest.sandbox.calls import Call, CallLog
 from osdu_ingest.sandbox.dataset import Datasets
 from osdu_ingest.sandbox.faults import Faults
+from osdu_ingest.sandbox.file_areas import FileAreas
+from osdu_ingest.sandbox.file_transfers import FileTransfers
 from osdu_ingest.sandbox.gateway import INFO, Gateway
 from osdu_ingest.sandbox.legal import LegalService
+from osdu_ingest.sandbox.member_uploads import MemberUploads
 from osdu_ingest.sandbox.messages import Reply, Request, Route, json_reply
+from osdu_ingest.sandbox.providers import Provider
+from osdu_ingest.sandbox.receiver import Receiver
+from osdu_ingest.sandbox.registration import Registration
 from osdu_ingest.sandbox.schema import Folders, SchemaService
 from osdu_ingest.sandbox.search import Search
 from osdu_ingest.sandbox.search_index import SearchIndex
 from osdu_ingest.sandbox.server import Server
-from osdu_ingest.sandbox.settings import Settings
+from osdu_ingest.sandbox.settings import PROVIDERS, Settings
+from osdu_ingest.sandbox.signatures import Signatures
 from osdu_ingest.sandbox.storage_reads import StorageReads
 from osdu_ingest.sandbox.storage_writes import StorageWrites
 from osdu_ingest.sandbox.store import Record, Store
@@ -36,6 +45,7 @@ class Sandbox(Settings):
     database: str | Path | None = None
     port: int = 0
     log_calls: bool = field(default=True, kw_only=True)
+    store: BlobStore | None = field(default=None, kw_only=True)
 
     def __post_init__(self) -> None:
         schemas = SchemaService(self.schemas)
@@ -45,7 +55,10 @@ class Sandbox(Settings):
         self._tokens = Tokens(self)
         self._storage = StorageWrites(self, store, index, self._log)
         self._workflow = Workflow()
-        self._datasets = Datasets(self, store)
+        self._areas = areas = FileAreas(self, self.database)
+        signatures, receiver = Signatures(self), Receiver(self, areas, self._log)
+        self._provider = Provider(self, areas, signatures, self.store)
+        self._datasets = Datasets(self, store, areas, self._provider)
         routes = [
             *self._storage.routes,
             *StorageReads(self, store).routes,
@@ -54,6 +67,9 @@ class Sandbox(Settings):
             *LegalService(self).routes,
             *self._workflow.routes,
             *self._datasets.routes,
+            *Registration(self, store, self._storage, schemas, self._provider).routes,
+            *FileTransfers(self, areas, signatures, receiver).routes,
+            *MemberUploads(areas, signatures, receiver).routes,
             *self._tokens.routes,
             INFO,
             Route("stats", "GET", "/sandbox/stats", self._stats, public=True),
@@ -61,6 +77,8 @@ class Sandbox(Settings):
         self._gateway = Gateway(self, routes, self._tokens, self._log)
 
     def __setattr__(self, name: str, value: object) -> None:
+        if name == "provider" and value not in PROVIDERS:
+            raise UsageError(f"The sandbox has no provider {value!r}. Choose from {', '.join(PROVIDERS)}.")
         super().__setattr__(name, value)
         if name == "write_slots" and hasattr(self, "_storage"):
             self._storage.slots.notice_capacity()
@@ -137,7 +155,7 @@ class Sandbox(Settings):
         return self._log.counts[endpoint]
 
     def clear_calls(self) -> None:
-        """Forgets the calls, their counts, the writes and their waits."""
+        """Forgets the calls, their counts, the writes, their waits and the count of uploaded bytes."""
         self._log.clear()
 
     def _stats(self, request: Request) -> Reply:
@@ -165,9 +183,31 @@ class Sandbox(Settings):
         """Stores a dataset record whose file holds `content`, and returns its id."""
         return self._datasets.add(content, _OWNER)
 
+    def file(self, dataset_id: str) -> bytes | None:
+        """What a download of the dataset would give, or None if it would fail."""
+        return self._datasets.file(dataset_id)
+
+    def files(self, dataset_id: str) -> dict[str, bytes]:
+        """What a download of the collection would give, by name."""
+        return self._datasets.files(dataset_id)
+
+    @property
+    def uploaded_bytes(self) -> int:
+        """The bytes of files that the sandbox's own store has received, also in uploads that failed."""
+        return self._log.uploaded_bytes
+
+    def clear_staging(self) -> None:
+        """Removes all that is staged, as a platform does after a day."""
+        self._areas.clear_staging()
+
     @property
     def signed_urls(self) -> list[str]:
-        return list(self._datasets.signed_urls)
+        return list(self._provider.signed_urls)
+
+    @property
+    def secrets(self) -> list[str]:
+        """The temporary credentials and form signatures that the Dataset service has handed out."""
+        return list(self._provider.secrets)
 
     # Credentials
 

@@ -34,11 +34,19 @@ class SchemaService:
             Route("schema.list", "GET", f"{_BASE}/schema/?", self._list),
         ]
 
+    def has(self, kind: str) -> bool:
+        try:
+            return bool(self._text(kind))
+        except Refusal:
+            return False
+
     def _get(self, request: Request) -> Reply:
-        kind = request.arguments["id"]
+        return Reply(200, self._text(request.arguments["id"]))
+
+    def _text(self, kind: str) -> bytes:
         if kind not in self._encoded:
             self._encoded[kind] = msgspec.json.encode(self._fetch(kind))
-        return Reply(200, self._encoded[kind])
+        return self._encoded[kind]
 
     def _fetch(self, kind: str) -> dict[str, Any]:
         for folder in self._folders:

@@ -4,13 +4,15 @@ import asyncio
 import socket
 import threading
 import time
-from collections.abc import Awaitable, Callable
+from collections.abc import Awaitable, Callable, Iterator
 from contextlib import suppress
 
 from aiohttp import web
 
 from osdu_ingest.errors import UsageError
-from osdu_ingest.sandbox.messages import Reply, Request
+from osdu_ingest.sandbox.messages import STORE, Reply, Request
+
+_CHUNK_BYTES = 2**18
 
 
 class Server:
@@ -49,30 +51,47 @@ class Server:
 
     async def _handle(self, incoming: web.BaseRequest) -> web.StreamResponse:
         arrived = time.monotonic()
+        path, stream = incoming.rel_url.raw_path, incoming.content
         try:
-            body = await incoming.content.read()
+            body = b"" if path.startswith(STORE) else await stream.read()
+            request = Request(incoming.method, path, incoming.query, incoming.headers, body, stream, arrived)
+            reply = await self._answer(request)
         except ConnectionError:
-            return _hang_up(incoming)
-        path = incoming.rel_url.raw_path
-        reply = await self._answer(Request(incoming.method, path, incoming.query, incoming.headers, body, arrived))
+            reply = None
         if reply is None:
             return _hang_up(incoming)
-        if reply.seconds_per_byte:
-            return await _drip(incoming, reply)
+        if reply.files or reply.seconds_per_byte or reply.broken_after is not None:
+            return await _stream(incoming, reply)
         return web.Response(
             status=reply.status, body=reply.body, content_type=reply.content_type, headers=reply.headers
         )
 
 
-async def _drip(incoming: web.BaseRequest, reply: Reply) -> web.StreamResponse:
+async def _stream(incoming: web.BaseRequest, reply: Reply) -> web.StreamResponse:
+    length = len(reply.body) + sum(path.stat().st_size for path in reply.files)
+    if reply.broken_after is not None and not length:
+        return _hang_up(incoming)
     response = web.StreamResponse(status=reply.status, headers=reply.headers)
-    response.content_type, response.content_length = reply.content_type, len(reply.body)
+    response.content_type, response.content_length = reply.content_type, length
+    left = length if reply.broken_after is None else int(length * reply.broken_after)
     with suppress(ConnectionError):
         await response.prepare(incoming)
-        for byte in reply.body:
+        for chunk in _chunks(reply, 1 if reply.seconds_per_byte else _CHUNK_BYTES):
             await asyncio.sleep(reply.seconds_per_byte)
-            await response.write(bytes([byte]))
+            await response.write(chunk[:left])
+            if (left := left - len(chunk)) < 0:
+                _hang_up(incoming)
+                break
     return response
+
+
+def _chunks(reply: Reply, size: int) -> Iterator[bytes]:
+    for start in range(0, len(reply.body), size):
+        yield reply.body[start : start + size]
+    for path in reply.files:
+        with path.open("rb") as file:
+            while chunk := file.read(size):
+                yield chunk
 
 
 def _hang_up(incoming: web.BaseRequest) -> web.Response:

@@ -21,7 +21,16 @@ _COSTS = {
     "schema": (0.2, 0),
     "schema.list": (0.2, 0),
     "legal": (0.2, 0),
+    "location": (0.3, 0),
+    "dataset.copy": (0, 0.1),
+    # An upload is charged by the byte.
+    "upload": (0.05, 1 / 8e6),
 }
+PROVIDERS = ("AZURE", "AWS_S3", "ANTHOS", "S3", "GCP")
+
+
+def service_of(endpoint: str) -> str:
+    return "dataset" if endpoint in ("location", "register") else endpoint.partition(".")[0]
 
 
 def new_secret(label: str) -> str:
@@ -33,6 +42,8 @@ class Settings:
     """Where a setting may be None, None accepts whatever is well formed."""
 
     partition: str = "opendes"
+    provider: str = "AZURE"
+    url_seconds: float = 3600
 
     latency: float = 0
     slow: dict[str, float] = field(default_factory=dict)
@@ -65,7 +76,7 @@ class Settings:
 
     def modelled_seconds(self, endpoint: str, records: int) -> float:
         per_call, per_record = _COSTS.get(endpoint, (0, 0))
-        return (per_call + per_record * records) * self.latency * self.slow.get(endpoint.partition(".")[0], 1)
+        return (per_call + per_record * records) * self.latency * self.slow.get(service_of(endpoint), 1)
 
     def in_every_group(self, groups: Iterable[str]) -> bool:
         return all(self.in_any_group([group]) for group in groups)

@@ -50,7 +50,7 @@ class StorageWrites:
                 f"{BASE}/records",
                 partial(self._in_a_slot, self._put),
                 _sent_ids,
-                meaningless_faults=_meaningless_faults,
+                meaningless_faults=partial(meaningless_faults, _sent),
             ),
             Route(
                 "storage.delete",
@@ -72,6 +72,12 @@ class StorageWrites:
 
     def soft_delete(self, entry: Entry) -> None:
         self._index.delay(self._store.delete([entry]))
+
+    async def write_for_service(self, sent: list[SentRecord], request: Request) -> Reply:
+        """The PUT that another service makes on the caller's behalf."""
+        if "storage" in self._settings.missing_roles or not self._settings.can_write:
+            return access_denied().reply
+        return await reply_of(partial(self._in_a_slot, partial(self._write, sent)), request)
 
     async def _delete_one(self, request: Request) -> Reply:
         entry = self._store.live(request.arguments["id"])
@@ -128,14 +134,16 @@ class StorageWrites:
     async def _put(self, request: Request) -> Reply:
         if not self._settings.can_write:
             raise access_denied()
-        sent = request.parse(list[SentRecord])
+        return await self._write(_sent(request), request, request.query.get("skipdupes", "").lower() == "true")
+
+    async def _write(self, sent: list[SentRecord], request: Request, skip_duplicates: bool = False) -> Reply:
         check_records(sent, self._settings.partition)
         if request.fault == "parent-not-yet":
             raise _unknown_parent(_distinct(record.parents for record in sent)[0])
         self._check_against_platform(sent)
         records = [self._as_stored(record) for record in sent]
         skipped = []
-        if request.query.get("skipdupes", "").lower() == "true":
+        if skip_duplicates:
             skipped = [record["id"] for record in records if self._is_duplicate(record)]
             records = [record for record in records if record["id"] not in skipped]
         records = records[: max(1, request.spared("partial-write", len(records)))]
@@ -243,8 +251,12 @@ class StorageWrites:
         return entry is not None and _fingerprint(self._store.record(entry)) == _fingerprint(record)
 
 
+def _sent(request: Request) -> list[SentRecord]:
+    return request.parse(list[SentRecord])
+
+
 def _sent_ids(request: Request) -> list[str]:
-    return [record.id or "" for record in request.parse(list[SentRecord])]
+    return [record.id or "" for record in _sent(request)]
 
 
 def _ids_to_delete(request: Request) -> list[str]:
@@ -255,9 +267,9 @@ def _meaningless_delete_faults(request: Request) -> list[str]:
     return [] if b"," in request.body else ["too-large"]
 
 
-def _meaningless_faults(request: Request) -> list[str]:
+def meaningless_faults(records_in: Callable[[Request], list[SentRecord]], request: Request) -> list[str]:
     try:
-        sent = request.parse(list[SentRecord])
+        sent = records_in(request)
     except Refusal:
         sent = []
     needs = {"too-large": len(sent) > 1, "parent-not-yet": any(record.parents for record in sent)}
