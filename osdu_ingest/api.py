@@ -13,6 +13,7 @@ from osdu_ingest.common.threads import Pool
 from osdu_ingest.errors import PlatformError, UsageError
 from osdu_ingest.history.account import Account, account_of
 from osdu_ingest.history.history import History, history_root
+from osdu_ingest.inputs.data_folder import DataFolder
 from osdu_ingest.inputs.remote import url_source
 from osdu_ingest.inputs.sources import Input, find_sources
 from osdu_ingest.platform.services import Platform
@@ -38,6 +39,7 @@ def ingest(
     settings: PlatformSettings | None = None,
     options: LoadOptions | None = None,
     schemas: Location | None = None,
+    files: Location | None = None,
     report_to: Location | Sequence[Location] = (),
     rejected_to: Location | None = None,
     resolved_to: Location | None = None,
@@ -48,11 +50,12 @@ def ingest(
     """Load the sources as one. Rejections and outages are in the report; only wrong usage raises UsageError.
 
     Settings default to the environment's, and schemas to the Schema service's. With `reindex`, a stored record whose
-    latest version Search does not show is written again even if it is unchanged.
+    latest version Search does not show is written again even if it is unchanged. With `files`, the files that
+    datasets describe are uploaded from that folder.
     """
     with (
         _connected(settings, progress) as (platform, meter),
-        _started(sources, options, meter, platform, history=history) as run,
+        _started(sources, options, meter, platform, history=history, files=files) as run,
     ):
         return replace(run, reindex=reindex).carry_out(None, schemas, Outputs(report_to, rejected_to, resolved_to))
 
@@ -62,6 +65,7 @@ def validate(
     schemas: Location,
     partition: str | None = None,
     options: LoadOptions | None = None,
+    files: Location | None = None,
     report_to: Location | Sequence[Location] = (),
     rejected_to: Location | None = None,
     resolved_to: Location | None = None,
@@ -72,7 +76,7 @@ def validate(
         raise UsageError("Placeholders and derived ids depend on the partition. Add --partition to write records out.")
     if partition and not PARTITION.fullmatch(partition):
         raise UsageError(f"The partition {partition!r} may hold only letters, digits and _ . -")
-    with _started(sources, _without_writing(options), Meter(progress), None, partition) as run:
+    with _started(sources, _without_writing(options), Meter(progress), None, partition, files=files) as run:
         return run.carry_out("validate", schemas, Outputs(report_to, rejected_to, resolved_to))
 
 
@@ -81,6 +85,7 @@ def verify(
     settings: PlatformSettings | None = None,
     options: LoadOptions | None = None,
     schemas: Location | None = None,
+    files: Location | None = None,
     report_to: Location | Sequence[Location] = (),
     progress: ProgressListener | None = None,
     search: bool = False,
@@ -100,7 +105,7 @@ def verify(
     options = _without_writing(options).model_copy(update={"on_drift": "overwrite"})  # whoever made a difference
     with (
         _connected(settings, progress) as (platform, meter),
-        _started(sources, options, meter, platform, history=history) as run,
+        _started(sources, options, meter, platform, history=history, files=files) as run,
     ):
         return replace(run, search_seconds=search_seconds).carry_out("verify", schemas, Outputs(report_to))
 
@@ -193,6 +198,7 @@ def _started(
     platform: Platform | None,
     partition: str | None = None,
     history: HistoryChoice = False,
+    files: Location | None = None,
 ) -> Iterator[LocalRun]:
     found = find_sources(sources, partial(url_source, platform=platform, meter=meter))
     with (
@@ -201,7 +207,7 @@ def _started(
     ):
         partition = platform.settings.partition if platform else partition
         options = _checked(options, LoadOptions, LoadOptions)
-        yield LocalRun(work, found, options, meter, platform, partition, past)
+        yield LocalRun(work, found, options, meter, platform, partition, past, DataFolder(files) if files else None)
 
 
 @contextmanager

@@ -20,6 +20,7 @@ if TYPE_CHECKING:
 @options.dry_run
 @options.naming
 @click.option("--reindex", is_flag=True, help="Write unchanged records again if Search lacks their latest version.")
+@options.files
 @options.report
 @options.manifests
 @options.reading
@@ -42,6 +43,7 @@ def run(sources: Sequence[str], **values: Any) -> int:
 @click.command()
 @options.sources
 @options.once("--schemas", type=options.FOLDER, required=True, help="The folder of schemas; see `schemas pull`.")
+@options.files
 @options.report
 @options.manifests
 @options.reading
@@ -57,6 +59,7 @@ def validate(sources: Sequence[str], **values: Any) -> int:
 @options.sources
 @click.option("--search", is_flag=True, help="Also confirm that Search shows each record's latest version.")
 @click.option("--search-seconds", type=float, metavar="N", help="How long --search waits for Search. Default: 60.")
+@options.files
 @options.report
 @options.reading
 @options.history

@@ -112,6 +112,7 @@ manifests = _all(
     once("--rejected", "rejected_to", metavar="FILE", help="Write the rejected records, to correct and load."),
     once("--resolved", "resolved_to", metavar="FILE", help="Write the whole load with derived ids filled in."),
 )
+files = once("--files", metavar="FOLDER", help="The folder or object store with the files that datasets describe.")
 schemas = once("--schemas", type=FOLDER, help="Take schemas from this folder, not from the Schema service.")
 history = once(
     "--history", metavar="FOLDER", help="Where the history is kept. Default: OSDU_HISTORY, or your own folder."

@@ -34,6 +34,10 @@ def real_path(path: Path) -> str:
     return os.path.realpath(path) if is_local(path) else str(path.resolve())
 
 
+def is_inside(root: Path, path: Path) -> bool:
+    return f"{real_path(path)}/".startswith(f"{real_path(root).rstrip('/')}/")
+
+
 def entries_of(folder: Path) -> list[Path]:
     """Empty if there is no such folder. Any other fault is raised, where an object store's `exists` would hide it."""
     try:

@@ -10,7 +10,7 @@ from typing import Any, cast
 import msgspec
 
 from osdu_ingest.common.json_text import to_utf8
-from osdu_ingest.common.locations import afresh, is_local, locate, real_path
+from osdu_ingest.common.locations import afresh, is_inside, is_local, locate, real_path
 from osdu_ingest.errors import PlatformError, UsageError
 from osdu_ingest.inputs.readers import readers_by_suffix
 from osdu_ingest.records.limits import MAX_FILE_BYTES, FileTooLarge, join_within_limit
@@ -145,7 +145,7 @@ class _Finder:
         """OSDU's own sequence files give paths from the top of their repository, so try each folder upwards."""
         relative = file_name.replace("\\", "/")
         start = sequence.absolute() if is_local(sequence) and not self._root else sequence
-        folders = [folder for folder in start.parents if not self._root or _is_inside(self._root, folder)]
+        folders = [folder for folder in start.parents if not self._root or is_inside(self._root, folder)]
         found = next((folder / relative for folder in folders if (folder / relative).exists()), None)
         return found or sequence.parent / relative
 
@@ -169,12 +169,8 @@ def _under(root: Path, name: str) -> Path:
     return root.joinpath(*relative.parts)
 
 
-def _is_inside(root: Path, path: Path) -> bool:
-    return f"{real_path(path)}/".startswith(f"{real_path(root).rstrip('/')}/")
-
-
 def _require_inside(root: Path, path: Path, name: str) -> None:
-    if not _is_inside(root, path):
+    if not is_inside(root, path):
         raise UsageError(f"{name} leads outside the landing root.")
 
 

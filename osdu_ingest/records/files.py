@@ -26,6 +26,7 @@ class Upload(msgspec.Struct, array_like=True, frozen=True, gc=False):
 
     files: tuple[DataFile, ...]
     is_collection: bool = False
+    origin: str = ""  # the path that the manifest gives, if the file was found by its ending
 
     @property
     def size(self) -> int:

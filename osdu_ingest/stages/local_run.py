@@ -8,6 +8,7 @@ from pathlib import Path
 from osdu_ingest.common.locations import locate
 from osdu_ingest.errors import HistoryError, IngestError
 from osdu_ingest.history.history import History
+from osdu_ingest.inputs.data_folder import DataFolder
 from osdu_ingest.inputs.sources import Source
 from osdu_ingest.platform.services import Platform
 from osdu_ingest.report.build import build_report
@@ -74,11 +75,12 @@ class LocalRun:
     platform: Platform | None
     partition: str | None
     history: History | None = None
+    files: DataFolder | None = None
     reindex: bool = False
     search_seconds: float | None = None  # how long Search may take to show the records; None leaves it unasked
 
     def read(self, schemas: SchemaSource | None) -> Load:
-        return validate_records(self.work, self.sources, self.options, self.partition, schemas, self.meter)
+        return validate_records(self.work, self.sources, self.options, self.partition, schemas, self.meter, self.files)
 
     def carry_out(self, mode: Mode | None, schema_folder: Location | None, outputs: Outputs) -> Report:
         schemas = self.platform.schemas if self.platform and not schema_folder else SchemaFolder(schema_folder or "")
@@ -107,14 +109,16 @@ class LocalRun:
 
     def _through_stages(self, mode: Mode | None, schemas: SchemaSource) -> tuple[Load, bool]:
         """The load after the last stage, or after the one that met an outage; and whether Ctrl-C stopped it."""
-        if len(shares := shares_for_workers(self.sources)) > 1:
+        if not self.files and len(shares := shares_for_workers(self.sources)) > 1:
             load = validate_in_workers(self.work, shares, self.options, self.partition, schemas, self.meter)
         else:
             load = self.read(schemas)
         parts = load.parts
         if load.state.outage and len(parts) > 1:
             load = self.work.read(parts, Stage.VALIDATE)  # no stage follows that would join the workers' parts
-        job = Job(self.work, self.platform, self.meter, schemas, self.history)
+        job = Job(
+            self.work, self.platform, self.meter, schemas, self.history, files=self.files.path if self.files else None
+        )
         try:
             for stage in Stage.VALIDATE.later if self.platform else [Stage.CHECK]:
                 if load.state.outage:

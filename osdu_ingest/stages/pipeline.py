@@ -1,6 +1,6 @@
 """Runs any stage after validation: from the work files of the stage before it to its own."""
 
-from collections.abc import Container, Iterator, Sequence
+from collections.abc import Container, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, field
 from importlib import import_module
@@ -29,6 +29,7 @@ class Job:
     run: RunIdentity = field(default_factory=RunIdentity)
     stored_later: Container[str] = ()  # ids to leave alone as superseded
     files: Path | None = None  # the folder that validation found the datasets' files in
+    staged: Mapping[str, str] = field(default_factory=dict)  # by dataset id, where an earlier task has sent its file
 
 
 def run_stage(stage: Stage, parts: Sequence[str], job: Job) -> Load:

@@ -1,6 +1,7 @@
 """Measures a stage while it runs: its steps, its calls and its progress."""
 
 import logging
+import threading
 import time
 from collections import defaultdict
 from collections.abc import Callable, Iterator
@@ -13,6 +14,9 @@ log = logging.getLogger(__name__)
 
 ProgressListener = Callable[[str, int, int], None]
 """Takes what is being done, how much of it is done, and the total."""
+
+UPLOADING = "Uploading"
+"""The activity that is counted in bytes."""
 
 WRITING_OPERATIONS = ("write", "delete")  # of Storage
 
@@ -120,3 +124,15 @@ class LoggedProgress:
         elif now - self._logged > self._every:
             self._logged = now
             log.info("%s: %s of %s, %.0f a second", activity, f"{done:,}", f"{total:,}", done / (now - self._started))
+
+
+class ByteCount:
+    """A total that many threads add to."""
+
+    def __init__(self) -> None:
+        self.total = 0
+        self._lock = threading.Lock()
+
+    def add(self, count: int) -> None:
+        with self._lock:
+            self.total += count

@@ -211,6 +211,7 @@ def _state_lines(state: State) -> Iterator[bytes]:
 def _append_state(whole: State, part: State) -> None:
     whole.findings |= {len(whole.outcomes) + index: findings for index, findings in part.findings.items()}
     whole.warnings |= {len(whole.outcomes) + index: warnings for index, warnings in part.warnings.items()}
+    whole.uploads |= {len(whole.outcomes) + index: upload for index, upload in part.uploads.items()}
     whole.stamp_marks += part.stamp_marks
     whole.inputs += [
         msgspec.structs.replace(each, first_record=len(whole.outcomes) + each.first_record) for each in part.inputs

@@ -1,7 +1,7 @@
 """Groups the records whose ids are derived by their manifest, and describes them as the history does."""
 
 import re
-from collections.abc import Iterator, Mapping
+from collections.abc import Container, Iterator, Mapping
 from dataclasses import dataclass, field
 from functools import cache
 
@@ -17,6 +17,7 @@ from osdu_ingest.state.work_folder import RecordTexts
 _DATASET = ":dataset--"
 _DATASET_LINK = re.compile(rb':dataset--[\w.:%-]++"')
 _DERIVED_LINK = re.compile(rb':([0-9a-f]{32}):"')
+_FILLED_FROM_FILE = re.compile(rb'"(?:Checksum|FileSize)":"\w*+"')
 _in_key_order = msgspec.json.Encoder(order="sorted").encode
 
 
@@ -61,18 +62,20 @@ def _manifests_in(load: Load) -> Iterator[tuple[str | None, list[int]]]:
 
 
 class Digests(dict[int, str]):
-    """By index, a digest of what a record itself says, which stays the same when a record that it links to is edited.
+    """By index, a digest of what a record itself says, which stays the same when a linked record or its file is edited.
 
     The history keeps these, so the way to make them is part of its stored format.
     """
 
-    def __init__(self, texts: RecordTexts, derived: Mapping[int, str]) -> None:
-        self._texts = texts
+    def __init__(self, texts: RecordTexts, derived: Mapping[int, str], uploads: Container[int]) -> None:
+        self._texts, self._uploads = texts, uploads
         self._derived_keys = {each.rpartition(":")[2].encode() for each in derived.values()}
 
     def __missing__(self, index: int) -> str:
         record = decode(self._texts.one(index))
         content = _in_key_order([record.get(block) or None for block in REFERRING_BLOCKS])
+        if index in self._uploads:
+            content = _FILLED_FROM_FILE.sub(b"", content)
         content = _DERIVED_LINK.sub(self._blanked, _DATASET_LINK.sub(b':"', content))
         self[index] = found = digest(content).hex()
         return found

@@ -18,8 +18,12 @@ class _Evidence(Enum):
     """What ties a manifest to an earlier one, strongest first."""
 
     SOURCE_AND_DATASET = "from the same source with a dataset in common"
+    SOURCE_AND_WHOLE_TEXT = "from the same source with the same text, but other bytes in a file"
     DATASET = "from another source with a dataset in common"
     SOURCE_AND_TEXT = "from the same source, in a manifest that has a record's text but no dataset in common"
+
+
+_CERTAIN = _Evidence.SOURCE_AND_DATASET, _Evidence.SOURCE_AND_WHOLE_TEXT
 
 
 class Corrections:
@@ -28,14 +32,14 @@ class Corrections:
     def __init__(
         self, load: Load, manifests: list[Manifest], derived: dict[int, str], digests: Digests, earlier: EarlierRecords
     ) -> None:
-        self._entries, self._on_edit = load.entries, load.options.on_edit
+        self._entries, self._uploads, self._on_edit = load.entries, load.state.uploads, load.options.on_edit
         self._manifests, self._digests, self._earlier = manifests, digests, earlier
         self.renames = earlier.aliases(derived.values())
         self.doubts: dict[str, Finding] = {}  # by derived id
         self._open = set(derived.values()) - self.renames.keys()
         self._open -= earlier.in_use(self._open)
         for evidence in _Evidence:
-            if self._open and (evidence is _Evidence.SOURCE_AND_DATASET or self._on_edit != "add"):
+            if self._open and (evidence in _CERTAIN or self._on_edit != "add"):
                 self._settle(self._candidates(evidence), evidence)
 
     def _candidates(self, evidence: _Evidence) -> dict[str, set[str]]:
@@ -46,6 +50,10 @@ class Corrections:
             for manifest in self._manifests
             if (manifest.source or evidence is _Evidence.DATASET)
             and any(entries[index].id in self._open for index in manifest.anonymous)
+            and (
+                evidence is not _Evidence.SOURCE_AND_WHOLE_TEXT
+                or not self._uploads.keys().isdisjoint(manifest.anonymous)
+            )
         ]
         names, relatives_of = self._relatives(manifests, evidence)
         if not names:
@@ -68,7 +76,8 @@ class Corrections:
         self, manifests: list[Manifest], evidence: _Evidence
     ) -> tuple[set[str], Callable[[Manifest], Iterator[str]]]:
         """The earlier manifests that the evidence ties to any of these, and a way to list those of one."""
-        by_text, any_source = evidence is _Evidence.SOURCE_AND_TEXT, evidence is _Evidence.DATASET
+        by_whole_text, any_source = evidence is _Evidence.SOURCE_AND_WHOLE_TEXT, evidence is _Evidence.DATASET
+        by_text = by_whole_text or evidence is _Evidence.SOURCE_AND_TEXT
 
         def ties(manifest: Manifest) -> Iterable[str]:
             return (
@@ -77,16 +86,17 @@ class Corrections:
 
         ask = self._earlier.manifests_with_texts if by_text else self._earlier.manifests_with_datasets
         sources = {manifest.source for manifest in manifests}
-        sharing: dict[tuple[str, str | None], list[str]] = {}
+        sharing: dict[tuple[str, str | None], dict[str, None]] = {}
         for tie, source, name in ask(tie for manifest in manifests for tie in ties(manifest)):
             if any_source or source in sources:
-                sharing.setdefault((tie, None if any_source else source), []).append(name)
+                sharing.setdefault((tie, None if any_source else source), {})[name] = None
 
         def relatives_of(manifest: Manifest) -> Iterator[str]:
             source, seen = None if any_source else manifest.source, set()
-            for tie in dict.fromkeys(ties(manifest)):
-                for name in sharing.get((tie, source), ()):
-                    if name not in seen:
+            groups = [sharing.get((tie, source), {}) for tie in dict.fromkeys(ties(manifest))]
+            for group in [min(groups, key=len)] if by_whole_text else groups:
+                for name in group:
+                    if name not in seen and (not by_whole_text or all(name in other for other in groups)):
                         seen.add(name)
                         yield name
 
@@ -94,7 +104,7 @@ class Corrections:
 
     def _settle(self, candidates: dict[str, set[str]], evidence: _Evidence) -> None:
         claims = Counter(each for ids in candidates.values() for each in ids)
-        may_update = evidence is _Evidence.SOURCE_AND_DATASET or self._on_edit == "update"
+        may_update = evidence in _CERTAIN or self._on_edit == "update"
         for derived, ids in candidates.items():
             self._open.remove(derived)
             is_contested = len(ids) == 1 and claims[min(ids)] > 1

@@ -61,7 +61,7 @@ class _AnonymousRecords:
         self._entries, self._earlier = load.entries, EarlierRecords(history)
         self.manifests = anonymous_manifests(load, texts)
         self.derived = {index: load.entries[index].id for each in self.manifests for index in each.anonymous}
-        self._digests = Digests(texts, self.derived)
+        self._digests = Digests(texts, self.derived, load.state.uploads)
         self.corrections = Corrections(load, self.manifests, self.derived, self._digests, self._earlier)
 
     def news(self, manifests: list[Manifest]) -> Iterator[KeyedManifest]:

@@ -1,6 +1,7 @@
 """Gets batches stored, around the records that Storage refuses or fails on."""
 
 import asyncio
+from collections.abc import Iterator
 from itertools import islice
 
 from osdu_ingest.common.event_loop import in_worker
@@ -9,6 +10,7 @@ from osdu_ingest.common.threads import evenly
 from osdu_ingest.errors import AccessDenied, PlatformError, Refusal, TransientError
 from osdu_ingest.history.journal import Event
 from osdu_ingest.pacing.pacer import Slot
+from osdu_ingest.platform.datasets import MAX_DATASETS_PER_REGISTRATION
 from osdu_ingest.platform.retries import PersistentServerError, Unavailable
 from osdu_ingest.platform.services import Platform
 from osdu_ingest.platform.storage import MAX_IDS_PER_READ
@@ -22,6 +24,7 @@ from osdu_ingest.stages.save.planner import Plan
 from osdu_ingest.stages.save.refusals import KnownRefusals, Trait, refusal_finding, traits_of
 from osdu_ingest.stages.save.sender import Sender, TooLarge
 from osdu_ingest.stages.save.splitting import atoms_of, halves
+from osdu_ingest.stages.save.uploader import Uploader, in_turns
 
 _MAX_BYTES_PER_WRITE = 8 * 2**20
 _ABOUT_RECORDS = (400, 403, 404, 409, 422)
@@ -34,7 +37,10 @@ _NOT_YET_STORED = 0  # a version that Storage never gives
 class BatchWriter:
     """Narrows a failed batch down to the records at fault, and stores the others."""
 
-    def __init__(self, texts: Texts, platform: Platform, planner: Plans, outcomes: Outcomes, sender: Sender) -> None:
+    def __init__(
+        self, texts: Texts, platform: Platform, planner: Plans, outcomes: Outcomes, sender: Sender, uploader: Uploader
+    ) -> None:
+        self._uploader = uploader
         self._all_texts, self._platform, self._planner = texts, platform, planner
         self._outcomes, self._sender, self._entries = outcomes, sender, outcomes.entries
         self._refusals = KnownRefusals()
@@ -52,13 +58,15 @@ class BatchWriter:
         """Give every record an outcome or leave it for `finish`. Raises PlatformError, and the rest stays pending."""
         try:
             await self._take_in_hand(self._outcomes.not_waiting(batch))
-            await self._store(slot, batch)
+            for group in self._by_service(batch):
+                await self._store(slot, group)
         finally:
             # What Storage failed on stays in hand: read again, it might show our own half-done write as theirs.
             tried = {index for index in self._outcomes.pending(batch) if self._sender.has_tried(index)}
             for index in set(batch) - tried:
                 self._events.pop(index, None)
                 self._traits.pop(index, None)
+                self._uploader.registering.discard(index)
         if left := self._outcomes.pending(batch):
             self._postponed.append(left)
 
@@ -104,6 +112,15 @@ class BatchWriter:
         for plans in await asyncio.gather(*looks):
             outcomes.planned({index: plan for index, plan in plans.items() if index in held or _has_news(plan)})
             self._events |= {index: plan.event for index, plan in plans.items() if plan.event}
+            await self._uploader.point(
+                {index: plan.event for index, plan in plans.items() if plan.event and plan.sends_file}
+            )
+
+    def _by_service(self, batch: list[int]) -> Iterator[list[int]]:
+        registering = self._uploader.registering
+        for group in in_turns(batch, self._outcomes.needs, registering.__contains__) if registering else [batch]:
+            most = MAX_DATASETS_PER_REGISTRATION if group[0] in registering else len(group)
+            yield from map(list, evenly(group, most))
 
     async def _store(self, slot: Slot, batch: list[int], suspected: bool = False) -> bool:
         """True if Storage took the batch as it was. A `suspected` one is split without trying it whole."""

@@ -24,6 +24,7 @@ class Outcomes:
         self._load, self._texts, self._recorder = load, texts, recorder
         self.indexes = list(indexes)
         self.entries, self.dry_run = load.entries, load.state.dry_run
+        self.uploads = load.state.uploads
         by_id = {load.entries[index].id: index for index in self.indexes}
         self.needs: Mapping[int, list[int]] = links_within(load, by_id.values(), by_id)
         self.parents = {
@@ -92,6 +93,9 @@ class Outcomes:
         self._unindexed.difference_update(versions)
         if self._recorder:
             self._recorder.end("done", {self.entries[index].id: version for index, version in versions.items()})
+
+    def registered(self, indexes: Iterable[int]) -> None:
+        self._load.state.uploaded += indexes
 
     def give_up(self, unanswered: Container[int]) -> None:
         """Tell the history how the other writes ended. Of those that are `unanswered`, nobody can say."""

@@ -14,6 +14,7 @@ from osdu_ingest.history.journal import NOTHING, Event, record_in
 from osdu_ingest.platform.storage import Holdings, StoredRecord
 from osdu_ingest.records.changes import Changes, changes_between
 from osdu_ingest.records.equality import ABSENT, differences
+from osdu_ingest.records.files import NOT_YET_UPLOADED, pointed_at_stored, store_path
 from osdu_ingest.records.findings import Code, Finding
 from osdu_ingest.records.merging import changed_fields, inheriting, merge_without_history, value_of, with_fields
 from osdu_ingest.records.references import Record
@@ -40,6 +41,7 @@ class Plan(msgspec.Struct, gc=False):
     findings: list[Finding] = []
     changes: Changes | None = None
     confirms: int | None = None  # the order of an earlier run's event that turns out to have been done
+    sends_file: bool = False  # the record is to point to a file that the platform does not have yet
     unindexed: bool = False  # it is written for Search's sake, so a read cannot tell whether that has happened
 
 
@@ -57,6 +59,7 @@ class Planner:
         self._comparer, self._storage, self._history = comparer, job.platform.storage, job.history
         self._stored_later, self._rewrite = job.stored_later, frozenset(load.state.rewrite)
         self._kept_ids = frozenset(load.state.renames.values())  # these no longer follow from their content
+        self._uploads = load.state.uploads
         options = load.options
         self._on_drift, self._stamps = options.on_drift, [] if options.overwrite else options.stamps
         self._catalog = Catalog(job.schemas or job.platform.schemas, Pool(1), Meter())
@@ -80,7 +83,8 @@ class Planner:
         for index in new:
             entry = self._entries[index]
             plans[index] = Plan(
-                event=Event(id=entry.id, place=entry.source, source=Raw(texts[index]), inherited=inherited.get(index))
+                event=Event(id=entry.id, place=entry.source, source=Raw(texts[index]), inherited=inherited.get(index)),
+                sends_file=index in self._uploads,
             )
         return plans
 
@@ -98,7 +102,7 @@ class Planner:
         if gone and self._on_drift != "overwrite":
             for each in deleted_by_others(self._storage, gone, all_are_gone=len(gone) == len(past)):
                 plans[ids[each]] = Plan(Outcome.REJECTED, findings=[_DELETED])
-        for index, pair in self._comparer.pairs(holdings, texts):
+        for index, pair in self._comparer.pairs(holdings, self._pointed(texts, holdings)):
             stored = holdings.records[self._entries[index].id]
             try:
                 plans[index] = self._plan(index, texts[index], pair, stored, past.get(stored.id, ()))
@@ -106,6 +110,17 @@ class Planner:
                 plans[index] = _plan_for(stored, Outcome.REJECTED)
                 plans[index].findings = conflict.findings
         return plans
+
+    def _pointed(self, texts: Mapping[int, bytes], holdings: Holdings) -> Mapping[int, bytes]:
+        """The service gives each upload a new path, so a file that it already has must keep the stored one."""
+        if not self._uploads:
+            return texts
+        stored = {index: holdings.records.get(self._entries[index].id) for index in texts if index in self._uploads}
+        return dict(texts) | {
+            index: encode(pointed_at_stored(decode(texts[index]), record.content()))
+            for index, record in stored.items()
+            if record
+        }
 
     def _plan(self, index: int, text: bytes, pair: Pair, stored: StoredRecord, past: Sequence[EventNote]) -> Plan:
         if stored.id in self._stored_later:
@@ -125,7 +140,8 @@ class Planner:
                 merged = pair.source
             plan.changes = changes_between(pair.stored, as_kept)
             plan.event = self._event(index, text, pair, stored)
-            plan.event.merged = NOTHING if merged is pair.source else Raw(encode(merged))
+            plan.event.merged = NOTHING if merged is pair.source and index not in self._uploads else Raw(encode(merged))
+            plan.sends_file = index in self._uploads and store_path(merged) == NOT_YET_UPLOADED
             plan.event.before = NOTHING if is_damaged else Raw(encode(pair.stored))
             return plan
         plan.outcome = Outcome.UNCHANGED if pair.is_same else Outcome.SUPERSEDED
@@ -149,6 +165,8 @@ class Planner:
             if self._on_drift == "reject" and (kept := changed_fields(merged, pair.source)):
                 raise _Conflict([_drift_finding(field, None, pair) for field in sorted(kept)])
             return merged
+        if index in self._uploads and store_path(base) != store_path(pair.stored):
+            base = pointed_at_stored(base, pair.stored)
         theirs = changed_fields(inheriting(base, event.inherited), pair.stored)
         theirs &= changed_fields(inheriting(pair.source, pair.inherited), pair.stored)
         if disputed := theirs if self._on_drift == "reject" else theirs & changed_fields(base, pair.source):

@@ -21,8 +21,10 @@ from osdu_ingest.stages.save.outcomes import Outcomes
 from osdu_ingest.stages.save.parts import Plans, Texts
 from osdu_ingest.stages.save.schedule import Schedule
 from osdu_ingest.stages.save.sender import Sender
-from osdu_ingest.state.meter import Pacing, Step
+from osdu_ingest.stages.save.uploader import UPLOADS_AT_ONCE, Uploader
+from osdu_ingest.state.meter import UPLOADING, Pacing, Step
 
+_PROGRESS_SECONDS = 0.5
 _MAX_BYTES_PER_READ = 2**20
 _MAX_BYTES_BEING_READ = 12 * 2**20  # parsed, the two copies can take twenty times as much
 
@@ -40,8 +42,10 @@ class Saver:
         self._pacer = write_pacer(platform.settings.concurrency, platform.settings.batch_size)
         if outcomes.dry_run:  # it sends nothing, so it has nothing to be careful of
             self._pacer.sizing.size = platform.settings.batch_size
-        self._sender = Sender(platform, self._pacer, comparer, outcomes, recorder)
-        self._writer = BatchWriter(texts, platform, self._planner, outcomes, self._sender)
+        self._uploader = Uploader(outcomes, job)
+        self._with_files: set[int] = set()  # datasets that are to be registered, as far as the first look can tell
+        self._sender = Sender(platform, self._pacer, comparer, outcomes, recorder, self._uploader.registering)
+        self._writer = BatchWriter(texts, platform, self._planner, outcomes, self._sender, self._uploader)
         self._total = self._unread = self._to_write = len(pending)
         self._done = self._reads = self._bytes_being_read = 0
         self._held_up = False  # a slot is free, but every record waits for one that is being written
@@ -54,7 +58,9 @@ class Saver:
         pacer = self._pacer
         try:
             with self._meter.step(Step.WAIT_FOR_STORAGE):
-                run_coroutine(self._run(), workers=self._platform.storage.readers + pacer.most_in_flight)
+                run_coroutine(
+                    self._run(), workers=self._platform.storage.readers + pacer.most_in_flight + UPLOADS_AT_ONCE
+                )
         except UsageError as error:  # it would claim that nothing was written
             raise PlatformError(str(error)) from None
         except PlatformError as error:
@@ -81,18 +87,26 @@ class Saver:
                 self._start(self._read(chunk))
             while not self._outage and self._start_a_write():
                 pass
+            while not self._outage and (index := self._uploader.next_due(is_idle=not self._tasks)) is not None:
+                self._start(self._upload(index))
             if not self._tasks:
                 break
             await self._wait_for_a_task()
-            self._meter.progress(self._outcomes.ACTIVITY, self._done, self._total)
+            self._report_progress()
         if self._outage:
             raise self._outage
         await self._writer.finish(Slot(self._pacer.sizing.size))
         await self._sender.late_writes.outlast()
 
+    def _report_progress(self) -> None:
+        if (uploader := self._uploader).has_work:
+            self._meter.progress(UPLOADING, uploader.bytes_sent.total, uploader.bytes_to_send)
+        else:
+            self._meter.progress(self._outcomes.ACTIVITY, self._done, self._total)
+
     async def _wait_for_a_task(self) -> None:
-        started = time.monotonic()
-        ended, self._tasks = await asyncio.wait(self._tasks, return_when=asyncio.FIRST_COMPLETED)
+        started, most_seconds = time.monotonic(), _PROGRESS_SECONDS if self._uploader.running else None
+        ended, self._tasks = await asyncio.wait(self._tasks, timeout=most_seconds, return_when=asyncio.FIRST_COMPLETED)
         self._seconds_held_up += (time.monotonic() - started) * self._held_up
         for task in ended:
             try:
@@ -123,7 +137,7 @@ class Saver:
 
     async def _read(self, chunk: list[int]) -> None:
         try:
-            self._outcomes.planned(await in_worker(self._planner.first_look, chunk))
+            self._outcomes.planned(plans := await in_worker(self._planner.first_look, chunk))
             if self._recorder and self._recorder.is_full:
                 await self._sender.record()
         finally:
@@ -131,11 +145,26 @@ class Saver:
             self._bytes_being_read -= self._size(chunk)
         to_write = set(self._outcomes.pending(chunk))
         for index in chunk:
+            if (
+                index in self._outcomes.uploads
+                and index in to_write
+                and (index not in plans or plans[index].sends_file)
+            ):
+                self._with_files.add(index)
+                if self._uploader.enqueue(index, self._schedule.rank_of(index)):
+                    continue
             self._schedule.note(index, index in to_write)
         settled = len(chunk) - len(to_write)
         self._unread -= len(chunk)
         self._to_write -= settled
         self._done += settled
+
+    async def _upload(self, index: int) -> None:
+        await self._uploader.send_ahead(index)
+        is_pending = bool(self._outcomes.pending([index]))
+        self._schedule.note(index, is_pending)
+        self._to_write -= not is_pending
+        self._done += not is_pending
 
     async def _write(self, slot: Slot, batch: list[int]) -> None:
         try:
@@ -153,7 +182,10 @@ class Saver:
         if self._unread and schedule.untaken < slot.size:
             return False  # reads are quick, and a thin batch now would cost a request more
         share = max(ceil(schedule.ready / max(self._pacer.free, 1)), FEWEST_WORTH_A_REQUEST)
-        batch = schedule.take(share, slot.size, self._writer.most_bytes, lambda index: self._entries[index].size)
+        batch = schedule.take(
+            share, slot.size, self._writer.most_bytes, lambda index: self._entries[index].size, self._with_files
+        )
+        self._uploader.taken(batch)
         self._to_write -= len(batch)
         self._pacer.hold(slot, len(batch))
         self._start(self._write(slot, batch))

@@ -1,9 +1,10 @@
 """Decides which records go into the next write. Pure bookkeeping: no threads and no calls."""
 
 import heapq
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Callable, Container, Iterable, Mapping, Sequence
 
 from osdu_ingest.common.graph import components, reverse
+from osdu_ingest.platform.datasets import MAX_DATASETS_PER_REGISTRATION
 
 _TO_WRITE, _TAKEN = 1, 2
 
@@ -43,12 +44,15 @@ class Schedule:
             if unit in self._dependants:
                 self._height[unit] = 1 + max(self._height.get(dependant, 0) for dependant in self._dependants[unit])
         self._ready: list[int] = []
-        self.order = sorted(indexes, key=lambda index: self._rank(self._unit(index)))
+        self.order = sorted(indexes, key=self.rank_of)
         self.untaken = 0  # records known to need writing
 
     @property
     def ready(self) -> int:
         return len(self._ready)
+
+    def rank_of(self, index: int) -> int:
+        return self._rank(self._unit(index))
 
     def note(self, index: int, needs_writing: bool) -> None:
         """Every record is noted once, when it has been compared with what is stored."""
@@ -68,8 +72,19 @@ class Schedule:
         if not self._blockers.get(unit):
             heapq.heappush(self._ready, self._rank(unit))
 
-    def take(self, most_ready: int, most_records: int, most_bytes: int, size_of: Callable[[int], int]) -> list[int]:
-        """A batch, each record after all that it needs: ready units, and dependants that wait for these alone."""
+    def take(
+        self,
+        most_ready: int,
+        most_records: int,
+        most_bytes: int,
+        size_of: Callable[[int], int],
+        with_files: Container[int] = (),
+    ) -> list[int]:
+        """A batch, each record after all that it needs: ready units, and dependants that wait for these alone.
+
+        It has no more of the records `with_files` than one registration takes.
+        """
+        most_with_files = MAX_DATASETS_PER_REGISTRATION
         batch: list[int] = []
         taken: set[int] = set()
         freed: list[int] = []
@@ -82,7 +97,8 @@ class Schedule:
             unit = heap[0] % self._count
             members = self._members.get(unit) or [unit]
             most_bytes -= sum(map(size_of, members))
-            if batch and (len(batch) + len(members) > most_records or most_bytes < 0):
+            most_with_files -= unit in with_files
+            if batch and (len(batch) + len(members) > most_records or most_bytes < 0 or most_with_files < 0):
                 break
             heapq.heappop(heap)
             most_ready -= heap is self._ready

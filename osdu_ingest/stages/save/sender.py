@@ -29,8 +29,16 @@ class Sender:
     """Gets one request stored. Records come by index, each as the event that the history keeps of its write."""
 
     def __init__(
-        self, platform: Platform, pacer: Pacer, comparer: Comparer, outcomes: Outcomes, recorder: Recorder | None
+        self,
+        platform: Platform,
+        pacer: Pacer,
+        comparer: Comparer,
+        outcomes: Outcomes,
+        recorder: Recorder | None,
+        registering: set[int],
     ) -> None:
+        """Those records that are in `registering` at the time go to the Dataset service."""
+        self._registering, self._datasets = registering, platform.datasets
         self._recorder = recorder
         self.unanswered: set[int] = set()  # sent, and perhaps stored
         self._storage, self._retries = platform.storage, platform.client.retries
@@ -121,7 +129,7 @@ class Sender:
             if any(sort == "parent" and self._outcomes.knows_parent(value) for sort, value in named_traits(refusal)):
                 raise TransientError(f"{refusal} Yet Storage has confirmed that version.", refusal.status) from None
             raise
-        self._pacer.answered(slot, time.monotonic())
+        self._note_answer(slot, texts)
         self._note_stored(versions)
         self.most_bytes_accepted = max(self.most_bytes_accepted, sum(map(len, texts.values())))
 
@@ -129,13 +137,19 @@ class Sender:
         """The events are all writes or all deletes. Gives the new version of each record that Storage dealt with."""
         indexes = {event.id: index for index, event in events.items()}
         if next(iter(events.values())).action != "delete":
-            versions = await in_worker(self._storage.attempt_write, list(indexes), list(texts.values()))
+            is_storage = self._registering.isdisjoint(events)
+            attempt = self._storage.attempt_write if is_storage else self._datasets.attempt_register
+            versions = await in_worker(attempt, list(indexes), list(texts.values()))
             return {index: versions[record_id] for record_id, index in indexes.items()}
         left = await in_worker(self._storage.attempt_delete, list(indexes))
         for record_id in left.keys() & indexes.keys():
             self._outcomes.reject(indexes[record_id], [undeleted_finding(left[record_id])])
             self.unanswered.discard(indexes[record_id])
         return {index: None for record_id, index in indexes.items() if record_id not in left}
+
+    def _note_answer(self, slot: Slot, indexes: Iterable[int]) -> None:
+        # A registration also copies files, and the pacer would take that time for a queue.
+        (self._pacer.answered if self._registering.isdisjoint(indexes) else self._pacer.ended)(slot, time.monotonic())
 
     def _note_failure(self, slot: Slot, texts: Mapping[int, bytes], error: TransientError) -> None:
         now = time.monotonic()
@@ -157,11 +171,14 @@ class Sender:
         telling = {index: bytes(events[index].sent) for index in events if index not in self._outcomes.unindexed}
         if landed := await self.late_writes.landed(late, telling, whole=len(telling) == len(events)):
             self._note_stored(landed)
-        (self._pacer.answered if len(landed) == len(events) else self._pacer.ended)(slot, time.monotonic())
+        if len(landed) == len(events):
+            self._note_answer(slot, events)
+        self._pacer.ended(slot, time.monotonic())
         self._room.set()
 
     def _note_stored(self, versions: Mapping[int, int | None]) -> None:
         self._outcomes.written(versions)
+        self._outcomes.registered(self._registering.intersection(versions))
         self.unanswered.difference_update(versions)
         self.successes += 1
 

@@ -8,6 +8,7 @@ from osdu_ingest.records.findings import Code, Finding
 from osdu_ingest.records.ids import is_reference, is_typed_id, split_reference
 from osdu_ingest.records.references import Record
 
+_UPLOAD_HINT = "To upload it, add --files FOLDER, or give the landing DAG the option upload_files."
 _EXTERNAL_ADDRESS = (
     "ConnectedSourceRegistryEntryID",
     "ConnectedSourceDataJobID",
@@ -22,13 +23,13 @@ def dataset_findings(kind: str, record: Record) -> Iterator[Finding]:
     if ":dataset--File." in kind:
         if not _is_filled(member(properties, "FileSourceInfo", "FileSource")):
             path = "/data/DatasetProperties/FileSourceInfo/FileSource"
-            yield Finding(Code.INVALID_DATASET, path, "A file dataset needs a FileSource.", "no file")
+            yield Finding(Code.INVALID_DATASET, path, "A file dataset needs a FileSource.", "no file", _UPLOAD_HINT)
     elif ":dataset--FileCollection." in kind:
         files = [member(info, "FileSource") for info in _items(properties, "FileSourceInfos")]
         paths = [member(properties, key) for key in ("FileCollectionPath", "IndexFilePath")]
         if not any(map(_is_filled, paths)) and not (files and all(map(_is_filled, files))):
             message = "A file collection needs a FileCollectionPath, an IndexFilePath or a FileSource for each file."
-            yield Finding(Code.INVALID_DATASET, "/data/DatasetProperties", message, "no file")
+            yield Finding(Code.INVALID_DATASET, "/data/DatasetProperties", message, "no file", _UPLOAD_HINT)
     elif ":dataset--ConnectedSource." in kind:
         for key in _EXTERNAL_ADDRESS:
             if not _is_filled(member(properties, key)):

@@ -7,6 +7,7 @@ from typing import Any
 from osdu_ingest.common.json_text import decode_exactly, encode, excerpt
 from osdu_ingest.inputs.placeholders import Placeholders, may_hold_placeholders
 from osdu_ingest.inputs.shapes import RecordText
+from osdu_ingest.records.files import Upload
 from osdu_ingest.records.findings import Code, Finding
 from osdu_ingest.records.ids import ID, is_typed_id
 from osdu_ingest.records.limits import MAX_DEPTH, MAX_RECORD_BYTES
@@ -34,6 +35,7 @@ class Draft:
     surrogate_key: str | None = None
     warnings: tuple[Finding, ...] = ()
     stamp_marks: int = 0
+    upload: Upload | None = None
 
     def rewrite(self, record: Record) -> None:
         self.record, self.text = record, encode(record)

@@ -12,6 +12,7 @@ from osdu_ingest.inputs.trigger_bodies import judge_trigger
 from osdu_ingest.records.findings import Code, Finding
 from osdu_ingest.records.limits import MAX_DEPTH, MAX_FILE_BYTES, FileTooLarge
 from osdu_ingest.settings import LoadOptions
+from osdu_ingest.stages.validate.attachments import Attacher
 from osdu_ingest.stages.validate.drafts import Draft, Drafter
 from osdu_ingest.stages.validate.record_checker import RecordChecker
 from osdu_ingest.stages.validate.surrogates import resolve_surrogates
@@ -24,7 +25,15 @@ _STAND_IN_PARTITION = "partition"
 class SourceFeeder:
     """Reads each source, and hands its records to the checker as drafts."""
 
-    def __init__(self, checker: RecordChecker, options: LoadOptions, partition: str | None, meter: Meter) -> None:
+    def __init__(
+        self,
+        checker: RecordChecker,
+        options: LoadOptions,
+        partition: str | None,
+        meter: Meter,
+        attacher: Attacher | None,
+    ) -> None:
+        self._attached = attacher.attached if attacher else iter
         self._checker, self._partition, self._meter = checker, partition or _STAND_IN_PARTITION, meter
         self._drafter = Drafter(options, self._partition)
         self._judge_trigger = partial(
@@ -62,9 +71,11 @@ class SourceFeeder:
             return rejected(Code.UNREADABLE_FILE, f"The file cannot be read: {error.strerror or error}.")
         try:
             has_manifests = self._read_manifests(reader.manifests())
+        except PlatformError:
+            self._retract(first)
+            raise
         except (ValueError, RecursionError) as error:
-            self._checker.retract(first)
-            del self._state.stamp_marks[first:]
+            self._retract(first)
             if isinstance(error, RecursionError):
                 return rejected(Code.LIMIT_EXCEEDED, f"The file nests far deeper than the limit of {MAX_DEPTH} levels.")
             return FileNote(source.name, reader.explain(error))
@@ -76,12 +87,17 @@ class SourceFeeder:
             return FileNote(source.name, ignored_because="holds no record")
         return rejected(Code.NO_RECORDS, "The file holds no manifest and no record.")
 
+    def _retract(self, first: int) -> None:
+        self._checker.retract(first)
+        del self._state.stamp_marks[first:]
+
     def _read_manifests(self, manifests: Iterable[Iterable[RecordText]]) -> bool:
         """Whether there was any."""
         done, has_manifests = 0, False
         for records in manifests:
             has_manifests = True
-            for count, draft in enumerate(resolve_surrogates(map(self._drafter.draft, records), self._partition)):
+            drafts = self._attached(map(self._drafter.draft, records))
+            for count, draft in enumerate(resolve_surrogates(drafts, self._partition)):
                 self._add(draft)
                 done += len(draft.text)
                 if count % 1000 == 999:
@@ -93,6 +109,8 @@ class SourceFeeder:
         self._checker.add(draft)
         if draft.warnings:
             self._checker.load.warn(index, draft.warnings)
+        if draft.upload:
+            self._state.uploads[index] = draft.upload
         self._state.stamp_marks.append(draft.stamp_marks)
 
     def _report_progress(self, bytes_into_file: int) -> None:

@@ -72,6 +72,7 @@ class RecordChecker:
         for index in range(first, len(self.load.entries)):
             state.findings.pop(index, None)
             state.warnings.pop(index, None)
+            state.uploads.pop(index, None)
             self._unwritten.pop(index, None)
         self._first_filling = min(self._first_filling, first)
         del self.load.entries[first:], state.outcomes[first:]
@@ -90,8 +91,8 @@ class RecordChecker:
             findings += leftover_placeholders(record)
         if faults := self._storage_rules.findings(record):
             findings += _elsewhere(findings, faults)
-        if ":reference-data--" not in kind:
-            findings += dataset_findings(kind, record)
+        if ":reference-data--" not in kind and not draft.upload and (faults := list(dataset_findings(kind, record))):
+            findings += _elsewhere(findings, faults)
         if not findings:
             references = find_references(record)
             entry.references = self._not_whitelisted(references, record) if self._whitelist else tuple(references)
