@@ -45,17 +45,19 @@ def ingest(
     resolved_to: Location | None = None,
     progress: ProgressListener | None = None,
     reindex: bool = False,
+    download: bool = False,
     history: HistoryChoice = None,
 ) -> Report:
     """Load the sources as one. Rejections and outages are in the report; only wrong usage raises UsageError.
 
     Settings default to the environment's, and schemas to the Schema service's. With `reindex`, a stored record whose
     latest version Search does not show is written again even if it is unchanged. With `files`, the files that
-    datasets describe are uploaded from that folder.
+    datasets describe are uploaded from that folder. With `download` too, the files that the platform seems to have
+    are downloaded first, and uploaded again if they are absent or have other bytes.
     """
     with (
         _connected(settings, progress) as (platform, meter),
-        _started(sources, options, meter, platform, history=history, files=files) as run,
+        _started(sources, options, meter, platform, history=history, files=files, download=download) as run,
     ):
         return replace(run, reindex=reindex).carry_out(None, schemas, Outputs(report_to, rejected_to, resolved_to))
 
@@ -90,11 +92,13 @@ def verify(
     progress: ProgressListener | None = None,
     search: bool = False,
     search_seconds: float | None = None,
+    download: bool = False,
     history: HistoryChoice = None,
 ) -> Report:
     """Compare the platform with what a load would store. A sound record is `unchanged`, `missing` or `different`.
 
     With `search`, it is `unindexed` if Search does not show its latest version within `search_seconds` (default 60).
+    With `files`, datasets are compared by their checksums, and with `download` by their stored bytes too.
     """
     if search_seconds is None:
         search_seconds = _SEARCH_SECONDS if search else None
@@ -105,7 +109,7 @@ def verify(
     options = _without_writing(options).model_copy(update={"on_drift": "overwrite"})  # whoever made a difference
     with (
         _connected(settings, progress) as (platform, meter),
-        _started(sources, options, meter, platform, history=history, files=files) as run,
+        _started(sources, options, meter, platform, history=history, files=files, download=download) as run,
     ):
         return replace(run, search_seconds=search_seconds).carry_out("verify", schemas, Outputs(report_to))
 
@@ -199,7 +203,10 @@ def _started(
     partition: str | None = None,
     history: HistoryChoice = False,
     files: Location | None = None,
+    download: bool = False,
 ) -> Iterator[LocalRun]:
+    if download and not files:
+        raise UsageError("--download needs --files, the folder to compare the downloads with.")
     found = find_sources(sources, partial(url_source, platform=platform, meter=meter))
     with (
         _work_folder() as work,
@@ -207,7 +214,8 @@ def _started(
     ):
         partition = platform.settings.partition if platform else partition
         options = _checked(options, LoadOptions, LoadOptions)
-        yield LocalRun(work, found, options, meter, platform, partition, past, DataFolder(files) if files else None)
+        folder = DataFolder(files) if files else None
+        yield LocalRun(work, found, options, meter, platform, partition, past, folder, download)
 
 
 @contextmanager

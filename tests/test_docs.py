@@ -30,7 +30,8 @@ def blocks(text, language):
 
 @pytest.fixture
 def clone(tmp_path):
-    shutil.copytree(ROOT / "osdu_ingest/demo/manifests", tmp_path / "osdu_ingest/demo/manifests")
+    for samples in "osdu_ingest/demo/manifests", "osdu_ingest/demo/files":
+        shutil.copytree(ROOT / samples, tmp_path / samples)
     return tmp_path
 
 

@@ -19,6 +19,7 @@ if TYPE_CHECKING:
 @options.sources
 @options.dry_run
 @options.naming
+@click.option("--download", is_flag=True, help="With --files, download stored files and upload damaged ones again.")
 @click.option("--reindex", is_flag=True, help="Write unchanged records again if Search lacks their latest version.")
 @options.files
 @options.report
@@ -57,6 +58,7 @@ def validate(sources: Sequence[str], **values: Any) -> int:
 
 @click.command()
 @options.sources
+@click.option("--download", is_flag=True, help="With --files, also download each stored file and check its bytes.")
 @click.option("--search", is_flag=True, help="Also confirm that Search shows each record's latest version.")
 @click.option("--search-seconds", type=float, metavar="N", help="How long --search waits for Search. Default: 60.")
 @options.files
@@ -69,7 +71,7 @@ def validate(sources: Sequence[str], **values: Any) -> int:
 def verify(sources: Sequence[str], **values: Any) -> int:
     """List each record that is missing from the platform or differs."""
     from osdu_ingest import api
-    from osdu_ingest.report.sentences import REINDEX, headline
+    from osdu_ingest.report.sentences import REINDEX, files_line, headline, reupload_remedy
 
     options.take_history(values)
     settings = options.take_platform_settings(values)
@@ -77,14 +79,17 @@ def verify(sources: Sequence[str], **values: Any) -> int:
     if report.status in ("no-input", "unfinished"):
         return summarise(report)
     unindexed = report.ids.get("unindexed", ())
+    damaged = report.uploads.damaged if report.uploads else {}
     lines = [
         *(f"missing     {record_id}" for record_id in report.ids.get("missing", ())),
         *(f"differs     {change.id} at {', '.join(change.paths)}" for change in report.changes),
+        *(f"differs     {record_id}: {fault}" for record_id, fault in damaged.items()),
         *(f"unindexed   {record_id}" for record_id in unindexed),
         *(f"rejected    {record.id or record.source}: {record.findings[0].message}" for record in report.rejected),
         *(f"warning     {warning.title}" for warning in report.warnings),
         *(f"unreadable  {file.source}: {file.findings[0].message}" for file in report.rejected_files),
         *([REINDEX] if unindexed else []),
+        *filter(None, [reupload_remedy(report), files_line(report)]),
     ]
     say("\n".join(map(printable, [*lines, headline(report)])))
     return report.exit_code

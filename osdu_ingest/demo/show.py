@@ -1,23 +1,30 @@
-"""Runs the Osdu_ingest DAG in a throwaway Airflow against a sandbox, as the Workflow service would trigger it."""
+"""Runs the Osdu_ingest DAG in a throwaway Airflow against a sandbox, as the Workflow service would trigger it.
+
+That DAG's trigger carries no files, so the work product is then loaded with its file as the command line does it.
+"""
 
 import json
 import subprocess
 import tempfile
 from collections.abc import Callable
-from importlib.resources import files
 from pathlib import Path
 from subprocess import PIPE, STDOUT
 from typing import Any
 
+from osdu_ingest.api import ingest
 from osdu_ingest.errors import IngestError
 from osdu_ingest.report.model import Report
+from osdu_ingest.report.sentences import files_line, headline
 from osdu_ingest.report.text import render_text
 from osdu_ingest.sandbox import Sandbox
+from osdu_ingest.settings import AuthSettings, PlatformSettings
 from osdu_ingest.state.run_folders import REPORT
 from osdu_ingest.testing.airflow_home import AIRFLOW, connection_to, isolated_environment
 
 _DAG_ID, _RUN_ID = "Osdu_ingest", "demo"
 _LOG_LINES_SHOWN = 40
+_MANIFESTS, _FILES = Path(__file__).with_name("manifests"), Path(__file__).with_name("files")
+_WORK_PRODUCT = _MANIFESTS / "well-log.json"
 
 
 class DemoFailed(IngestError):
@@ -28,7 +35,7 @@ class DemoFailed(IngestError):
 
 
 def run_demo(say: Callable[[str], None]) -> Report:
-    samples = sorted((files("osdu_ingest.demo") / "manifests").iterdir(), key=lambda file: file.name)
+    samples = sorted(set(_MANIFESTS.glob("*.json")) - {_WORK_PRODUCT})
     with tempfile.TemporaryDirectory(prefix="osdu-ingest-demo-") as folder, Sandbox() as sandbox:
         home = Path(folder)
         environment = isolated_environment(home) | {"AIRFLOW_CONN_OSDU_DEFAULT": connection_to(sandbox)}
@@ -50,12 +57,22 @@ def run_demo(say: Callable[[str], None]) -> Report:
             raise DemoFailed("The run left no report.", log)
         report, stored = Report.read(path), sorted(sandbox.records())
         status = sandbox.workflow_status(_DAG_ID, _RUN_ID)
-    if (report.status, status) != ("rejections", "failed") or stored != sorted(report.ids.get("created", ())):
-        raise DemoFailed("The run did not end as it should.", log)
-    say("\n".join(["", "The platform now holds", *(f"  {record_id}" for record_id in stored), ""]))
-    say(render_text(report, colour=True))
-    say(f"\nThe demo worked. The run and its Workflow status are '{status}' on purpose: no loss looks like success.")
+        if (report.status, status) != ("rejections", "failed") or stored != sorted(report.ids.get("created", ())):
+            raise DemoFailed("The run did not end as it should.", log)
+        say(f"\n{render_text(report, colour=True)}\n")
+        _load_work_product(sandbox, say)
+        say("\n".join(["", "The platform now holds", *(f"  {record_id}" for record_id in sorted(sandbox.records()))]))
+    say(f"\nThe demo worked. The DAG run and Workflow status are '{status}' on purpose: no loss looks like success.")
     return report
+
+
+def _load_work_product(sandbox: Sandbox, say: Callable[[str], None]) -> None:
+    settings = PlatformSettings(url=sandbox.url, partition=sandbox.partition, auth=AuthSettings.of(token=sandbox.token))
+    for step, uploads in (f"Loading {_WORK_PRODUCT.name} with its file, as run --files does:", 1), ("And again:", 0):
+        report = ingest(_WORK_PRODUCT, files=_FILES, settings=settings, history=False)
+        if not (report.ok and report.uploads and report.uploads.uploaded.files == uploads):
+            raise IngestError(f"The work product did not load as it should.\n{render_text(report)}")
+        say(f"{step}\n  {headline(report)} {files_line(report)}")
 
 
 def _workflow_conf(sandbox: Sandbox, manifests: list[Any]) -> dict[str, Any]:

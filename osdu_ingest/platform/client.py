@@ -16,7 +16,7 @@ from osdu_ingest.platform.credentials import Credentials
 from osdu_ingest.platform.retries import Retries
 from osdu_ingest.platform.transport import Reply, Transport, parse
 from osdu_ingest.settings import PlatformSettings, Service
-from osdu_ingest.state.meter import WRITING_OPERATIONS, Call, Meter
+from osdu_ingest.state.meter import Call, Meter, is_write
 
 _FRESH_TOKENS_TRIED = 6
 _SPARE_CONNECTIONS = 80  # for uploads and their blocks above all; none is opened before it is needed
@@ -46,7 +46,7 @@ class Operation:
 
     @property
     def writes_records(self) -> bool:
-        return self.name in WRITING_OPERATIONS if self.service == "storage" else self.name == "register"
+        return is_write(self.service, self.name)
 
 
 _TOKEN_CHECK = Operation("storage", "get", "GET")

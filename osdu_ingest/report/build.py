@@ -15,6 +15,7 @@ from osdu_ingest.report.model import (
     Report,
 )
 from osdu_ingest.report.timing import summarise_timing
+from osdu_ingest.report.uploads import summarise_uploads
 from osdu_ingest.state.load import Load, Outcome
 
 
@@ -79,6 +80,7 @@ def build_report(load: Load, mode: Mode | None = None) -> Report:
             Overridden(id=entries[loser].id, source=entries[loser].source, winner=entries[winner].source)
             for loser, winner in state.overridden.items()
         ],
+        uploads=summarise_uploads(load),
         timing=summarise_timing(state.measures, stopped=bool(state.outage)),
     )
     # Set afterwards, since validating would copy what may be a million ids.

@@ -32,6 +32,8 @@ Limiter = Literal[
     "storage-gateway",
     "concurrency",
     "references",
+    "uploads",
+    "downloads",
     "outage",
 ]
 
@@ -129,6 +131,32 @@ class Overridden:
     winner: str
 
 
+@dataclass(slots=True, kw_only=True)
+class UploadedFile:
+    """A file that was uploaded for a dataset. Its path is relative to the folder of files."""
+
+    id: str
+    path: str
+    size: int
+
+
+class FileCount(_Part):
+    """A number of files, and their size together."""
+
+    files: int
+    bytes: int
+
+
+class Uploads(_Part):
+    """What became of the files that were found for datasets. A file counts once for each dataset that uses it."""
+
+    uploaded: FileCount = Field(description="In a dry run or `verify`, those that a load would upload.")
+    already_stored: FileCount
+    not_uploaded: FileCount = Field(description="Those of all other datasets, such as rejected and pending ones.")
+    files: list[UploadedFile] = Field(description="Each file that `uploaded` counts.")
+    damaged: dict[str, str] = Field(description="By dataset id, what a download showed to be wrong with its files.")
+
+
 class StepTiming(_Part):
     """The time of one step of a stage."""
 
@@ -223,6 +251,7 @@ class Report(_Part):
     pruned: list[str] = Field(default=[], description="Withdrawn records that this run deleted, or would delete.")
     kept: dict[str, str] = Field(default={}, description="Why pruning left each of these withdrawn records.")
     not_pruned: str | None = Field(default=None, description="Why nothing was pruned, although that was asked for.")
+    uploads: Uploads | None = Field(default=None, description="Set if files were found for datasets.")
     timing: Timing
 
     @property

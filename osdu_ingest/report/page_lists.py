@@ -7,6 +7,8 @@ from collections.abc import Iterator
 from itertools import islice
 from typing import Any
 
+from rich.filesize import decimal
+
 from osdu_ingest.common.json_text import encode
 from osdu_ingest.common.phrases import printable
 from osdu_ingest.records.findings import ADVICE, Finding
@@ -24,6 +26,7 @@ _Row = tuple[object, ...]
 def pack_lists(report: Report) -> Iterator[str]:
     """JSON without a `<`, so that nothing in it can end its script element."""
     pack = _Packer()
+    uploaded, damaged = (report.uploads.files, report.uploads.damaged) if report.uploads else ([], {})
     lists = {
         "causes": map(pack.cause, report.causes),
         "warnings": map(pack.warning, report.warnings),
@@ -40,6 +43,8 @@ def pack_lists(report: Report) -> Iterator[str]:
                 (pack.id(change.id), pack.text(", ".join(change.paths)), pack.source(change.source))
                 for change in report.changes
             ),
+            "damaged": ((pack.id(each), pack.text(fault)) for each, fault in damaged.items()),
+            "uploads": ((pack.id(file.id), pack.source(file.path), pack.text(decimal(file.size))) for file in uploaded),
             "pruned": ((pack.id(each),) for each in report.pruned),
             "withdrawn": ((pack.id(each), pack.text(report.kept.get(each))) for each in report.withdrawn),
             "overridden": (

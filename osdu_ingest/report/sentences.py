@@ -2,6 +2,8 @@
 
 from typing import NamedTuple
 
+from rich.filesize import decimal
+
 from osdu_ingest.common.phrases import counted, printable
 from osdu_ingest.report.model import Report
 from osdu_ingest.state.load import Outcome
@@ -9,6 +11,7 @@ from osdu_ingest.state.load import Outcome
 REINDEX = (
     "Search may only be slow. If the records stay unindexed, load the same sources with osdu-ingest run --reindex."
 )
+REUPLOAD = "To upload these files again, load the same sources with osdu-ingest run --files FOLDER --download."
 
 _MEANINGS: dict[str, str] = {
     Outcome.CREATED: "new on the platform",
@@ -26,6 +29,8 @@ _MEANINGS: dict[str, str] = {
     Outcome.RESTORED: "as it was before",
 }
 _FATES = {"load": "on the platform", "dry-run": "ready to load", "validate": "valid", "verify": "on the platform"}
+_UPLOADED = {"load": "uploaded", "verify": "missing or different"}
+_NOT_UPLOADED = {"validate": "found", "verify": "not confirmed", "dry-run": "left out"}
 _PREDICTIONS: dict[str, str] = {
     Outcome.CREATED: "would be new",
     Outcome.UPDATED: "would change",
@@ -59,6 +64,28 @@ def headline(report: Report) -> str:
     if report.status == "no-input":
         line = f"No readable input. {line}"
     return _with_notes(f"Dry run, nothing written. {line}" if report.dry_run else line, report)
+
+
+def files_line(report: Report) -> str:
+    """Such as `Files: 2 uploaded (1.5 MB), 1 already on the platform (20.0 kB).`, or nothing if the load has none."""
+    if not (uploads := report.uploads):
+        return ""
+    fates = {
+        _UPLOADED.get(report.mode, "would be uploaded"): uploads.uploaded,
+        "already on the platform": uploads.already_stored,
+        _NOT_UPLOADED.get(report.mode, "not uploaded"): uploads.not_uploaded,
+    }
+    parts = [f"{count.files:,} {fate} ({decimal(count.bytes)})" for fate, count in fates.items() if count.files]
+    return f"Files: {', '.join(parts)}."
+
+
+def uploads_title(report: Report) -> str:
+    return "Uploaded files" if report.mode == "load" else "Files to upload"
+
+
+def reupload_remedy(report: Report) -> str:
+    """Only `verify` needs one, since a load that finds a damaged file uploads it."""
+    return REUPLOAD if report.mode == "verify" and report.uploads and report.uploads.damaged else ""
 
 
 def status(report: Report) -> StatusText:

@@ -1,12 +1,12 @@
-"""The report as CSV: a row for each finding, one for each record that has none, and one for each warning."""
+"""The report as CSV: a row for each finding, one for each record that has none, and one for each warning or upload."""
 
 import csv
 from collections.abc import Iterable, Iterator
 from functools import lru_cache
 
-from osdu_ingest.common.phrases import printable
+from osdu_ingest.common.phrases import counted, printable
 from osdu_ingest.report.model import Report
-from osdu_ingest.report.sentences import REINDEX
+from osdu_ingest.report.sentences import REINDEX, reupload_remedy
 
 _HEADER = ("outcome", "id", "kind", "source", "code", "path", "message", "hint")
 _FORMULA_STARTS = ("=", "+", "-", "@", "\uff1d", "\uff0b", "\uff0d", "\uff20")
@@ -50,6 +50,7 @@ def _rows(report: Report) -> Iterator[tuple[str | None, ...]]:
                 finding.hint,
             )
     changed = {change.id: " ".join(change.paths) for change in report.changes}
+    damaged = report.uploads.damaged if report.uploads else {}
     for outcome, ids in report.ids.items():
         remedy = REINDEX if outcome == "unindexed" else ""
         for record_id in ids:
@@ -60,9 +61,12 @@ def _rows(report: Report) -> Iterator[tuple[str | None, ...]]:
                 "",
                 "",
                 changed.get(record_id) if outcome in ("updated", "restored") else "",
-                "",
-                remedy,
+                damaged.get(record_id),
+                reupload_remedy(report) if record_id in damaged and not remedy else remedy,
             )
+    for upload in report.uploads.files if report.uploads else ():
+        fate = "uploaded file" if report.mode == "load" else "file to upload"
+        yield fate, upload.id, "", upload.path, "", "", counted(upload.size, "byte"), ""
     for fate, ids in ("pruned", report.pruned), ("withdrawn", report.withdrawn):
         for record_id in ids:
             yield fate, record_id, "", "", "", "", report.kept.get(record_id), ""

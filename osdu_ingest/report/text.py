@@ -3,10 +3,11 @@
 from collections.abc import Iterator, Sequence
 
 from click import style, unstyle
+from rich.filesize import decimal
 
 from osdu_ingest.common.phrases import counted, printable
 from osdu_ingest.report.model import Cause, Change, RejectedFile, Report, Timing, WarningCause
-from osdu_ingest.report.sentences import REINDEX, headline, status
+from osdu_ingest.report.sentences import REINDEX, files_line, headline, reupload_remedy, status, uploads_title
 
 _CAUSES_LISTED = 15
 _CAUSES_EXPLAINED = 6
@@ -19,11 +20,14 @@ _COLOURS = ("green", "yellow", "red", "red")  # by exit code
 def render_text(report: Report, colour: bool = False, timing_in_full: bool = False) -> str:
     sections = [
         [style(headline(report), fg=_COLOURS[report.exit_code], bold=True), *_unfinished(report)],
+        [files_line(report)] if report.uploads else [],
         _section("Why records were rejected", [printable(cause.title) for cause in report.causes], _CAUSES_LISTED),
         _section("Rejected files", [_rejected_file(file) for file in report.rejected_files]),
         *(list(_explanation(cause)) for cause in report.causes[:_CAUSES_EXPLAINED]),
         _unindexed(report.ids.get("unindexed", [])),
+        _damaged(report),
         _section("Warnings", [_warning(warning) for warning in report.warnings], _WARNINGS_LISTED),
+        _uploaded(report),
         _section("Would be pruned" if report.dry_run else "Pruned", list(map(printable, report.pruned))),
         _section("Withdrawn from the sources, but still on the platform", _withdrawn(report)),
         _section(
@@ -53,6 +57,18 @@ def _in_history(report: Report) -> str:
     return f"This run is {report.run} in the history." + f" To take it back: osdu-ingest undo {report.run}" * bool(
         wrote
     )
+
+
+def _uploaded(report: Report) -> list[str]:
+    files = report.uploads.files if report.uploads else []
+    lines = [printable(f"{file.path} ({decimal(file.size)}) for {file.id}") for file in files]
+    return _section(uploads_title(report), lines, _ITEMS_LISTED if report.dry_run else 3)
+
+
+def _damaged(report: Report) -> list[str]:
+    faults = report.uploads.damaged if report.uploads else {}
+    lines = _section("What the downloads showed", [printable(f"{each}: {fault}") for each, fault in faults.items()])
+    return [*lines, f"  Fix   {remedy}"] if (remedy := reupload_remedy(report)) else lines
 
 
 def _withdrawn(report: Report) -> list[str]:

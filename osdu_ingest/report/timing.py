@@ -6,7 +6,7 @@ from collections.abc import Sequence
 
 from osdu_ingest.report.model import Request, ServiceTiming, StageTiming, StepTiming, Timing
 from osdu_ingest.report.verdict import judge
-from osdu_ingest.state.meter import WRITING_OPERATIONS, Call, StageMeasures
+from osdu_ingest.state.meter import Call, StageMeasures, is_write
 
 _SLOWEST_SHOWN = 10
 
@@ -19,7 +19,7 @@ def summarise_timing(stages: Sequence[StageMeasures], stopped: bool) -> Timing:
     by_service: dict[str, list[Call]] = {}
     for call in calls:
         by_service.setdefault(call.service, []).append(call)
-    writes = [call for call in by_service.get("storage", ()) if call.operation in WRITING_OPERATIONS]
+    writes = [call for call in calls if is_write(call.service, call.operation)]
 
     def step(name: str, seconds: float) -> StepTiming:
         return StepTiming(name=name, seconds=round(seconds, 3), share=round(seconds / total, 3))

@@ -1,18 +1,19 @@
 """Names what limited a load, and the one thing to change."""
 
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from itertools import accumulate
 
 from osdu_ingest.common.phrases import counted
 from osdu_ingest.records.limits import MAX_RECORDS_PER_WRITE
 from osdu_ingest.report.model import Limiter, Verdict
 from osdu_ingest.settings import MAX_CONCURRENCY
-from osdu_ingest.state.meter import Call, Pacing, StageMeasures, Step
+from osdu_ingest.state.meter import Call, Pacing, StageMeasures, Step, is_write
 
 # A stage that keeps a core this busy is not really waiting, whatever its main thread does.
 _CPU_BOUND_SHARE = 0.75
 _SECONDS_WORTH_TUNING = 1
+_UPLOADING_CALLS = (("store", "upload"), ("dataset", "location"))
 
 _MORE_CAPACITY = "Only more capacity in Storage would make this load quicker."
 
@@ -23,6 +24,7 @@ _LIMITERS: dict[Step, Limiter] = {
     Step.WAIT_FOR_SEARCH: "search",
     Step.WAIT_FOR_LEGAL: "legal",
     Step.WAIT_FOR_STORAGE: "storage",
+    Step.DOWNLOAD: "downloads",
 }
 _WORDS: dict[Limiter, tuple[str, str]] = {
     "input": ("reading the input", "Move the files to a local disk or a nearer store."),
@@ -42,6 +44,8 @@ _WORDS: dict[Limiter, tuple[str, str]] = {
         "the cap of {in_flight} at once",
         "Raise --concurrency, or leave it out, if Storage can take more.",
     ),
+    "uploads": ("uploads", "Run the load nearer to the platform's store, or on a faster line."),
+    "downloads": ("downloads", "Run the check nearer to the platform's store, or leave out --download."),
     "references": (
         "chains of references, which must be stored in order",
         "Only shorter chains would make this load quicker.",
@@ -56,8 +60,11 @@ def judge(stages: Sequence[StageMeasures], writes: Sequence[Call], stopped: bool
     seconds: dict[Limiter, float] = defaultdict(float)
     for stage in stages:
         cpu_bound = stage.cpu_seconds > _CPU_BOUND_SHARE * stage.seconds * stage.processes
+        limiters = dict(_LIMITERS)
+        if _waited_for_uploads(stage):
+            limiters[Step.WAIT_FOR_STORAGE] = "uploads"
         for step, spent in stage.steps.items():
-            seconds["cpu" if cpu_bound else _LIMITERS.get(step, "cpu")] += spent
+            seconds["cpu" if cpu_bound else limiters.get(step, "cpu")] += spent
     limiter: Limiter = max(seconds, key=lambda name: seconds[name]) if seconds else "cpu"
     share = f"{seconds[limiter]:.2f} s of {sum(seconds.values()):.2f} s"
     pacing = stages[-1].pacing if stages else None
@@ -67,6 +74,22 @@ def judge(stages: Sequence[StageMeasures], writes: Sequence[Call], stopped: bool
     if sum(seconds.values()) < _SECONDS_WORTH_TUNING:
         advice = "A load this short needs no tuning."
     return Verdict(limited_by=limiter, text=f"Limited by {name}: {share}.", advice=advice)
+
+
+def _waited_for_uploads(stage: StageMeasures) -> bool:
+    """Files and records travel side by side, so only the calls can tell which of them the stage waited for."""
+    uploading = _seconds_in_flight(call for call in stage.calls if (call.service, call.operation) in _UPLOADING_CALLS)
+    writing = _seconds_in_flight(call for call in stage.calls if is_write(call.service, call.operation))
+    return uploading > max(writing, stage.steps.get(Step.WAIT_FOR_STORAGE, 0) / 2)
+
+
+def _seconds_in_flight(calls: Iterable[Call]) -> float:
+    """How long at least one of them was under way."""
+    seconds = covered_until = 0.0
+    for start, end in sorted((call.started, call.started + call.seconds) for call in calls):
+        seconds += max(0, end - max(start, covered_until))
+        covered_until = max(covered_until, end)
+    return seconds
 
 
 def _within_storage(pacing: Pacing, writes: Sequence[Call], seconds: float) -> Limiter:

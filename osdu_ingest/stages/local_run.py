@@ -20,10 +20,12 @@ from osdu_ingest.schemas.folder import SchemaFolder
 from osdu_ingest.schemas.source import SchemaSource
 from osdu_ingest.settings import LoadOptions
 from osdu_ingest.stages.check.kept_ids import note_handed_out
+from osdu_ingest.stages.downloads import mark_damaged, plan_reuploads
 from osdu_ingest.stages.indexing import mark_unindexed, plan_rewrites
 from osdu_ingest.stages.pipeline import Job, run_stage
 from osdu_ingest.stages.save.membership import check_naming
 from osdu_ingest.stages.undo.stage import undo_run
+from osdu_ingest.stages.validate.data_sources import data_among
 from osdu_ingest.stages.validate.stage import validate_records
 from osdu_ingest.stages.validate.workers import shares_for_workers, validate_in_workers
 from osdu_ingest.state.load import Load, Outcome
@@ -76,11 +78,22 @@ class LocalRun:
     partition: str | None
     history: History | None = None
     files: DataFolder | None = None
+    download: bool = False  # whether stored files are checked by their bytes, and not only by their checksums
     reindex: bool = False
     search_seconds: float | None = None  # how long Search may take to show the records; None leaves it unasked
 
     def read(self, schemas: SchemaSource | None) -> Load:
-        return validate_records(self.work, self.sources, self.options, self.partition, schemas, self.meter, self.files)
+        def validated(sources: list[Source]) -> Load:
+            return validate_records(self.work, sources, self.options, self.partition, schemas, self.meter, self.files)
+
+        load = validated(self.sources)
+        if not self.files or not (data := data_among(self.sources, load, self.files.path)):
+            return load
+        if any(each.name in data for each in load.state.inputs):  # some data looked like records
+            return validated([source for source in self.sources if source.name not in data])
+        load.state.files = [note for note in load.state.files if note.source not in data]
+        self.work.write(load, Stage.VALIDATE)
+        return load
 
     def carry_out(self, mode: Mode | None, schema_folder: Location | None, outputs: Outputs) -> Report:
         schemas = self.platform.schemas if self.platform and not schema_folder else SchemaFolder(schema_folder or "")
@@ -127,6 +140,8 @@ class LocalRun:
                 # To verify is to compare with the source alone, so the history only says which ids records have.
                 compares_alone = mode == "verify" and stage is Stage.SAVE
                 load = run_stage(stage, parts, replace(job, history=None) if compares_alone else job)
+                if self.download and not load.state.outage:
+                    _check_stored_files(load, stage, mode, job)
                 if not load.state.outage:
                     self._consult_search(load, stage, job)
         except KeyboardInterrupt:
@@ -145,6 +160,13 @@ class LocalRun:
                 yield from source.paths
         if schema_folder:
             yield from (path for path in Path(schema_folder).rglob("*.json") if path.is_file() and not is_report(path))
+
+
+def _check_stored_files(load: Load, after: Stage, mode: Mode | None, job: Job) -> None:
+    if after is Stage.CHECK and mode != "verify":
+        plan_reuploads(load, job)
+    elif after is Stage.SAVE and mode == "verify":
+        mark_damaged(load, job)
 
 
 def undo_locally(run_id: str, job: Job, dry_run: bool, outputs: Outputs) -> Report:

@@ -96,6 +96,7 @@ class State(msgspec.Struct):
     parent_versions: dict[str, int] = {}
     uploads: dict[int, Upload] = {}  # the files that were found for each dataset
     uploaded: list[int] = []  # the datasets that this run stored with newly sent files, or in a dry run would
+    reupload: dict[int, str] = {}  # the datasets whose stored files failed a download, each with its fault
     files: list[FileNote] = []
     inputs: list[InputFile] = []
     run: str | None = None  # its id in the history

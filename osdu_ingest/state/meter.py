@@ -9,16 +9,29 @@ from contextlib import contextmanager
 from enum import StrEnum
 
 import msgspec
+from rich.filesize import decimal
 
 log = logging.getLogger(__name__)
 
 ProgressListener = Callable[[str, int, int], None]
 """Takes what is being done, how much of it is done, and the total."""
 
-UPLOADING = "Uploading"
-"""The activity that is counted in bytes."""
+UPLOADING, DOWNLOADING = "Uploading", "Downloading"
+"""The activities that are counted in bytes."""
 
-WRITING_OPERATIONS = ("write", "delete")  # of Storage
+_WRITES = frozenset({("storage", "write"), ("storage", "delete"), ("dataset", "register")})
+
+
+def is_write(service: str, operation: str) -> bool:
+    return (service, operation) in _WRITES
+
+
+def amount(activity: str, done: int, total: int, seconds: float) -> str:
+    """How far an activity has come, and how fast."""
+    rate = done / max(seconds, 1)  # a shorter time says little
+    if activity in (UPLOADING, DOWNLOADING):
+        return f"{decimal(done)} of {decimal(total)}, {decimal(round(rate))} a second"
+    return f"{done:,} of {total:,}, {rate:.0f} a second"
 
 
 class Step(StrEnum):
@@ -32,6 +45,7 @@ class Step(StrEnum):
     WAIT_FOR_SEARCH = "wait for Search"
     WAIT_FOR_LEGAL = "wait for Legal"
     WAIT_FOR_STORAGE = "wait for Storage"
+    DOWNLOAD = "download files"
     COMPARE = "compare and batch"
     WORK_FILES = "work files"
 
@@ -114,16 +128,16 @@ class LoggedProgress:
 
     def __init__(self, every_seconds: float = 10) -> None:
         self._every = every_seconds
-        self._activity = ""
-        self._started = self._logged = 0.0
+        self._started: dict[str, float] = {}  # by activity, since uploading and saving take turns
+        self._logged = 0.0
 
     def __call__(self, activity: str, done: int, total: int) -> None:
         now = time.monotonic()
-        if activity != self._activity:
-            self._activity, self._started, self._logged = activity, now, now
+        if activity not in self._started:
+            self._started[activity] = self._logged = now
         elif now - self._logged > self._every:
             self._logged = now
-            log.info("%s: %s of %s, %.0f a second", activity, f"{done:,}", f"{total:,}", done / (now - self._started))
+            log.info("%s: %s", activity, amount(activity, done, total, now - self._started[activity]))
 
 
 class ByteCount:

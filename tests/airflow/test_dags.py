@@ -89,7 +89,9 @@ def test_the_demo_works_and_leaves_the_users_airflow_and_history_alone(tmp_path)
     done = subprocess.run([COMMAND, "demo"], env=os.environ | own, cwd=tmp_path, capture_output=True, text=True)
     assert (done.returncode, done.stderr) == (0, "")
     assert "  opendes:master-data--Well:heron-1\n" in done.stdout
-    assert "14 records: 10 created, 4 rejected." in done.stdout
+    assert "11 records: 7 created, 4 rejected." in done.stdout
+    assert "3 records: 3 created. Files: 1 uploaded" in done.stdout
+    assert "3 records: 3 unchanged. Files: 1 already on the platform" in done.stdout
     assert list(tmp_path.iterdir()) == []
 
 

@@ -6,7 +6,7 @@ from playwright.sync_api import expect
 
 from harness.paths import SAMPLE_SCHEMAS
 from harness.public_data import REFERENCE_VALUE_VARIABLES
-from osdu_ingest import demo, validate
+from osdu_ingest import demo, ingest, validate
 from osdu_ingest.records.findings import Code, Finding
 from osdu_ingest.report.build import build_report
 from osdu_ingest.report.files import write_report
@@ -17,7 +17,7 @@ from osdu_ingest.sandbox import Sandbox
 from osdu_ingest.state.load import Outcome
 from osdu_ingest.testing.builders import manifest, well, wellbore, work_product
 from tests.support.builders import well_id
-from tests.support.loading import load, write_json
+from tests.support.loading import load, settings_for, write_json
 from tests.support.reports import load_of, warned_load
 
 SAMPLES = Path(demo.__file__).parent / "manifests"
@@ -115,6 +115,16 @@ def test_a_dry_run_shows_what_would_change(show, sandbox):
     assert page.inner_text("h1") == "1 of 2 records would be rejected"
     assert page.inner_text(".badge") == "Dry run: nothing was written"
     assert cells(page, "changes") == ["opendes:master-data--Well:a", "/data/Name", "input-1#/MasterData/0"]
+
+
+def test_uploads_are_counted_and_listed(show, sandbox):
+    samples = [SAMPLES / name for name in ("reference-data.json", "wells.json", "well-log.json")]
+    report = ingest(*samples, files=SAMPLES.with_name("files"), settings=settings_for(sandbox))
+    (file,) = report.uploads.files
+    page = show(report)
+    assert page.inner_text("#files") == f"Files: 1 uploaded ({file.size} bytes)."
+    assert cells(page, "uploads") == [file.id, "heron-1-gr.las", f"{file.size} bytes"]
+    assert page.inner_text(".legend") == f"{len(report.timing.writes)} succeeded"
 
 
 def test_overridden_copies_name_both_places(show, sandbox):

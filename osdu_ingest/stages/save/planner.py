@@ -14,7 +14,7 @@ from osdu_ingest.history.journal import NOTHING, Event, record_in
 from osdu_ingest.platform.storage import Holdings, StoredRecord
 from osdu_ingest.records.changes import Changes, changes_between
 from osdu_ingest.records.equality import ABSENT, differences
-from osdu_ingest.records.files import NOT_YET_UPLOADED, pointed_at_stored, store_path
+from osdu_ingest.records.files import NOT_YET_UPLOADED, pointed_at_stored, store_path, with_store_path
 from osdu_ingest.records.findings import Code, Finding
 from osdu_ingest.records.merging import changed_fields, inheriting, merge_without_history, value_of, with_fields
 from osdu_ingest.records.references import Record
@@ -59,7 +59,7 @@ class Planner:
         self._comparer, self._storage, self._history = comparer, job.platform.storage, job.history
         self._stored_later, self._rewrite = job.stored_later, frozenset(load.state.rewrite)
         self._kept_ids = frozenset(load.state.renames.values())  # these no longer follow from their content
-        self._uploads = load.state.uploads
+        self._uploads, self._reupload = load.state.uploads, load.state.reupload
         options = load.options
         self._on_drift, self._stamps = options.on_drift, [] if options.overwrite else options.stamps
         self._catalog = Catalog(job.schemas or job.platform.schemas, Pool(1), Meter())
@@ -132,8 +132,10 @@ class Planner:
         plan.unindexed = index in self._rewrite or bool(last and last.ending == "unindexed")
         keeps_to_source = pair.is_same or is_damaged or self._on_drift == "overwrite"
         merged = pair.source if keeps_to_source else self._merged(index, pair, stored, last)
+        if sends_again := index in self._reupload and store_path(pair.source) == store_path(pair.stored):
+            merged = with_store_path(merged, NOT_YET_UPLOADED)
         as_kept = inheriting(merged, pair.inherited)
-        if plan.unindexed or not (pair.is_same or not any(differences(as_kept, pair.stored))):
+        if plan.unindexed or sends_again or not (pair.is_same or not any(differences(as_kept, pair.stored))):
             if merged is not pair.source and any(differences(merged, pair.source)):
                 self._require_sound(merged)
             else:
