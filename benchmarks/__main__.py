@@ -21,6 +21,8 @@ SECTIONS = (
     "growth",
     "undo",
     "weeks",
+    "uploads",
+    "uploads-dag",
     "library",
     "dag",
 )
@@ -34,7 +36,13 @@ SECTIONS = (
 @click.option("--seed", default=1, show_default=True)
 @click.option("--chart", type=click.Path(path_type=Path), help="Draw the baseline's steps into this SVG file.")
 @click.option("--only", metavar="TEXT", default="", help="Run only the platforms whose names contain this text.")
-def main(sections: tuple[str, ...], data: Path, seed: int, chart: Path | None, only: str) -> None:
+@click.option(
+    "--scale",
+    type=click.FloatRange(0.01, 1),
+    default=1.0,
+    help="Shrink the uploads to this share of their size. Their goals are meant for the full size.",
+)
+def main(sections: tuple[str, ...], data: Path, seed: int, chart: Path | None, only: str, scale: float) -> None:
     """Time the product against the sandbox, by default in all sections. Exits 1 if a goal is missed."""
     platforms = [platform for platform in PLATFORMS if only.lower() in platform.name.lower()]
     if not platforms:
@@ -43,9 +51,9 @@ def main(sections: tuple[str, ...], data: Path, seed: int, chart: Path | None, o
     with tempfile.TemporaryDirectory(prefix="osdu-ingest-bench-") as folder:
         scratch = Path(folder)
         os.environ["OSDU_HISTORY"] = str(scratch / "history")  # on, as by default, but not in the user's own
-        suite = Suite(scratch, unpack_osdu_data(data, scratch / "data"), seed, chart, platforms)
+        suite = Suite(scratch, unpack_osdu_data(data, scratch / "data"), seed, chart, platforms, scale)
         for section in sections or (["platforms"] if only else SECTIONS):
-            getattr(suite, section)()
+            getattr(suite, section.replace("-", "_"))()
     print_table(["Measure", "Figure", "Goal", "Met"], suite.goals, 4)
     raise SystemExit(any(met != "yes" for *_, met in suite.goals))
 

@@ -6,6 +6,7 @@ from typing import Any
 LATENCY = 0.1  # a tenth of the model's times
 _SECONDS_PER_WRITE, _SECONDS_PER_RECORD = 0.5, 0.048
 _LARGEST_BATCH = 500
+_LARGEST_REGISTRATION, _SECONDS_PER_REGISTERED_FILE = 20, 0.1
 
 
 @dataclass(frozen=True)
@@ -34,10 +35,15 @@ class Platform:
             "timed_out_writes": self.timed_out_writes,
         }
 
-    def floor_seconds(self, records: int) -> float:
-        """The real time of the writes alone, in the largest batches that pass, with every slot busy."""
-        writes = max(records / self._largest_batch(), self.slots * bool(records))
-        work = _SECONDS_PER_WRITE * writes + _SECONDS_PER_RECORD * records
+    def floor_seconds(self, records: int, files: int = 0) -> float:
+        """The real time of the writes alone, in the largest batches that pass, with every slot busy.
+
+        `files` of the records are registered: 20 to a write, which holds its slot 0.1 s longer for each of them.
+        Sending the files adds nothing, since it can go on beside the writes.
+        """
+        writes = (records - files) / self._largest_batch() + files / _LARGEST_REGISTRATION
+        work = _SECONDS_PER_WRITE * max(writes, self.slots * bool(records)) + _SECONDS_PER_RECORD * records
+        work += _SECONDS_PER_REGISTERED_FILE * files
         elapsed, slots = 0.0, self.slots
         for moment, next_slots in self.slot_changes:
             if work <= (moment - elapsed) * slots:

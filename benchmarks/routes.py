@@ -4,6 +4,7 @@ import json
 import os
 import subprocess
 import sys
+import tempfile
 import time
 import uuid
 from collections import Counter
@@ -87,6 +88,9 @@ class Cli:
         command = [COMMAND, "run", workload.folder, *VARIABLE_OPTIONS, "--report", self._report, *options]
         return measure(command, platform.environment(), self._report)
 
+    def upload(self, workload: Workload, platform: StandIn) -> Result:
+        return self.run(workload, platform, f"--files={workload.folder}")
+
     def undo(self, run: str, platform: StandIn) -> Result:
         return measure([COMMAND, "undo", run, "--report", self._report], platform.environment(), self._report)
 
@@ -104,7 +108,7 @@ class Library(Cli):
 
 
 class Dag:
-    """Osdu_ingest_by_reference under a real scheduler, from the start of the DAG run to its end."""
+    """A DAG under a real scheduler, from the start of the DAG run to its end."""
 
     name = "DAG"
 
@@ -113,7 +117,14 @@ class Dag:
 
     def run(self, workload: Workload, platform: StandIn) -> Result:
         conf = {"manifest": platform.add_dataset(workload.files), "variables": VARIABLES}
-        run, result = self._timed("Osdu_ingest_by_reference", conf)
+        return self._reported("Osdu_ingest_by_reference", conf)
+
+    def upload(self, workload: Workload, platform: StandIn) -> Result:
+        """The landing DAG with `upload_files`. The workload's folder is directly under its root."""
+        return self._reported("uploading", {"files": [workload.folder.name]})
+
+    def _reported(self, dag_id: str, conf: dict[str, Any]) -> Result:
+        run, result = self._timed(dag_id, conf)
         result.report = Report.model_validate(run.report())
         result.cpu_seconds = sum(stage.cpu_seconds for stage in result.report.timing.stages)
         return result
@@ -145,8 +156,10 @@ def dag_route(scratch: Path) -> Iterator[Dag]:
     settings = {
         "AIRFLOW_CONN_OSDU_DEFAULT": json.dumps(connection),
         "AIRFLOW__SCHEDULER__SCHEDULER_IDLE_SLEEP_TIME": "1",
+        "AIRFLOW__OSDU__LANDING_ROOT": str(scratch),
     }
-    with Deployment(scratch / "airflow", settings, [Path(__file__).with_name("empty_dag.py")]) as airflow:
+    dags = [Path(__file__).with_name(name) for name in ("empty_dag.py", "uploading_dag.py")]
+    with Deployment(Path(tempfile.mkdtemp(prefix="airflow-", dir=scratch)), settings, dags) as airflow:
         route = Dag(airflow, port)
         route.empty_run_seconds()  # the first run also pays for starting the workers
         yield route

@@ -37,6 +37,9 @@ class StandIn:
         calls = self._sandbox.calls
         return Counter(call.endpoint for call in calls) + Counter("throttled" for call in calls if call.status == 429)
 
+    def uploaded_bytes(self) -> int:
+        return self._sandbox.uploaded_bytes
+
     def queue_waits(self) -> list[float]:
         return self._sandbox.queue_waits
 

@@ -3,19 +3,22 @@
 import os
 import statistics
 from collections.abc import Callable, Iterable, Sequence
+from dataclasses import replace
 from functools import cache, partial
 from pathlib import Path
 from typing import Any
 
 from benchmarks.baseline import Baseline, cached_validation_seconds, records_of
 from benchmarks.chart import write_chart
+from benchmarks.deliveries import Deliveries, Delivery
 from benchmarks.growth import GrowthInputs
 from benchmarks.platforms import LATENCY, USUAL, Platform
 from benchmarks.routes import Cli, Dag, Library, Result, dag_route, measure, pinned_to
-from benchmarks.stand_in import stand_in
+from benchmarks.stand_in import StandIn, stand_in
 from benchmarks.weeks import Weeks, bytes_in
 from benchmarks.workloads import MAIN_RECORDS, Generator, Workload
 from harness.paths import COMMAND, SAMPLE_SCHEMAS
+from osdu_ingest.sandbox.settings import Settings
 from osdu_ingest.schemas.folder import SchemaFolder
 from osdu_ingest.settings import RETRY_SECONDS, TIMEOUT_SECONDS
 from osdu_ingest.state.meter import Step
@@ -23,12 +26,15 @@ from osdu_ingest.state.meter import Step
 MAIN, AGAIN, SMALL = "42,917 LogCurveType records", "The same again", "800 of them"
 PRODUCTS, VALUES, ONE = "1,000 work products", "Reference values", "One record"
 _GROWING_SIZES = (2, 4000, 16_000)  # the first measures start-up
+_UPLOAD_PLATFORM = replace(USUAL, latency=0.25)
 _CALLS = ("schema", "search", "storage.read", "storage.write")
 
 
 class Suite:
-    def __init__(self, scratch: Path, data: Path, seed: int, chart: Path | None, platforms: Sequence[Platform]) -> None:
-        self._platforms, self._seed = platforms, seed
+    def __init__(
+        self, scratch: Path, data: Path, seed: int, chart: Path | None, platforms: Sequence[Platform], scale: float
+    ) -> None:
+        self._platforms, self._seed, self._deliveries = platforms, seed, Deliveries(scratch, seed, scale)
         self._scratch, self._schemas, self._chart = scratch, data / "osdu-schemas", chart
         self._generator = generator = Generator(scratch, data, seed)
         self._cli, self._growth = Cli(scratch), GrowthInputs(scratch, seed)
@@ -106,6 +112,47 @@ class Suite:
         self._goal(
             f"The history after it ({sizes[100] / 1e6:.0f} MB)", sizes[100] / sizes[2], 3, "x that after the 2nd"
         )
+
+    def uploads(self) -> None:
+        self._uploads_by(self._cli)
+
+    def uploads_dag(self) -> None:
+        with dag_route(self._scratch) as route:
+            self._uploads_by(route)
+
+    def _uploads_by(self, route: Cli | Dag) -> None:
+        rows: list[list[str]] = []
+
+        def load(name: str, delivery: Delivery, platform: StandIn, outcome: str) -> Result:
+            platform.start_measuring(**_UPLOAD_PLATFORM.settings())
+            result = route.upload(delivery.workload, platform)
+            assert result.report.counts[outcome] == delivery.records, result.report.counts
+            result.calls, sent = platform.calls(), platform.uploaded_bytes()
+            assert outcome == "unchanged" or sent >= delivery.size
+            times = [f"{seconds:.1f} s" for seconds in (result.seconds, result.cpu_seconds)]
+            calls = [f"{result.calls[each]:,}" for each in ("upload", "register", "storage.write", "throttled")]
+            stages = ", ".join(f"{stage.name} {stage.seconds:.1f} s" for stage in result.report.timing.stages)
+            rows.append([name, stages, *times, f"{sent / 1e6:,.0f} MB", *calls, f"{result.megabytes:.0f} MB"])
+            return result
+
+        with self._deliveries.like_tno() as delivery, stand_in(self._schemas, route.port) as platform:
+            name = f"{delivery.files:,} work products with a file each"
+            first, again = load(name, delivery, platform, "created"), load(AGAIN, delivery, platform, "unchanged")
+        floor = _UPLOAD_PLATFORM.floor_seconds(delivery.records, delivery.files)
+        self._goal(f"{route.name}, {name} (floor {floor:.1f} s)", first.seconds / floor, 1.3, "x floor")
+        self._goal(f"{route.name}, those again", again.seconds / floor, 0.3, "x that floor")
+        changing = sum(again.calls[each] for each in ("location", "upload", "register", "storage.write"))
+        self._goal(f"{route.name}, those again, uploads and writes", changing, 0, "")
+
+        with self._deliveries.one_large_file() as delivery, stand_in(self._schemas, route.port) as platform:
+            name = f"one {delivery.size / 1e9:g} GB file"
+            large = load(name.replace("one", "One"), delivery, platform, "created")
+        self._goal(f"{route.name}, {name}, peak memory", large.megabytes, 300, "MB")
+        # Only blocks that travel side by side can beat the time that the model gives one connection.
+        alone = Settings(latency=_UPLOAD_PLATFORM.latency).modelled_seconds("upload", delivery.size)
+        self._goal(f"{route.name}, {name}", alone / large.seconds, 2, "x one connection's speed", least=True)
+        header = [route.name, "Stages", "Time", "CPU", "Sent", "Uploads", "Registrations", "Writes", "429s", "Memory"]
+        print_table(header, rows, 2)
 
     def library(self) -> None:
         route = Library(self._scratch)

@@ -64,7 +64,7 @@ class Generator:
         manifests = []
         for number in range(count):
             source = {"FileSourceInfo": {"FileSource": f"/logs/{number}.las", "FileSize": str(number * 977)}}
-            file = _official("dataset--File.Generic", "surrogate-key:file-1", {"DatasetProperties": source})
+            file = official("dataset--File.Generic", "surrogate-key:file-1", {"DatasetProperties": source})
             log_data = {
                 "Name": words(3),
                 "WellboreID": f"{wellbores[number % len(wellbores)]}:",
@@ -81,10 +81,10 @@ class Generator:
                     for curve in range(curves)
                 ],
             }
-            log = _official("work-product-component--WellLog", "surrogate-key:wpc-1", log_data, "1.4.0")
+            log = official("work-product-component--WellLog", "surrogate-key:wpc-1", log_data, "1.4.0")
             product_data = {"Name": words(3), "Components": [reference(log)]}
             manifests.append(
-                manifest(file, log, _official("work-product--WorkProduct", "surrogate-key:wp", product_data))
+                manifest(file, log, official("work-product--WorkProduct", "surrogate-key:wp", product_data))
             )
         return Workload(self._write(f"work-products-{count}-{curves}", manifests), wellbores + units)
 
@@ -96,7 +96,7 @@ class Generator:
         """Marker sets of 200 KB."""
         words = self._words(0)
         records = [
-            _official(
+            official(
                 "work-product-component--WellboreMarkerSet",
                 f"set-{number}",
                 {"Markers": [{"MarkerName": words(3), "MarkerMeasuredDepth": depth * 1.5} for depth in range(3000)]},
@@ -120,7 +120,7 @@ class Generator:
 
     def deep_chain(self, depth: int = 5000) -> Workload:
         words = self._words(0)
-        records = [_official("master-data--Wellbore", str(number), {"Source": words(90)}) for number in range(depth)]
+        records = [official("master-data--Wellbore", str(number), {"Source": words(90)}) for number in range(depth)]
         for child, parent in pairwise(records):
             child["data"]["KickOffWellbore"] = reference(parent)
         return Workload(self._write("chain", manifest(*records)))
@@ -144,7 +144,7 @@ class Generator:
                 "UnitQuantityID": f"{quantities[number % len(quantities)]}:",
                 "AcquisitionCompanyID": f"{companies[number % len(companies)]}:",
             }
-            yield _official("reference-data--LogCurveType", code, data, "1.1.0")
+            yield official("reference-data--LogCurveType", code, data, "1.1.0")
 
     def _words(self, stream: int) -> Callable[[int], str]:
         chance = random.Random(f"{self._seed}-{stream}")
@@ -157,7 +157,7 @@ class Generator:
         return self._folder / name
 
 
-def _official(entity_type: str, key: str, data: dict[str, Any], version: str = "1.0.0") -> Record:
+def official(entity_type: str, key: str, data: dict[str, Any], version: str = "1.0.0") -> Record:
     return record(entity_type, key, data, kind=f"osdu:wks:{entity_type}:{version}")
 
 
