@@ -10,7 +10,7 @@ from osdu_ingest.airflow import operators, trigger_fields
 from osdu_ingest.airflow.hook import OsduHook
 from osdu_ingest.airflow.links import TAG
 from osdu_ingest.airflow.operators.landing import BYTES_PER_SHARE, MAX_SHARES
-from osdu_ingest.airflow.operators.stages import LaterStageOperator
+from osdu_ingest.airflow.operators.uploads import BYTES_PER_UPLOAD_SHARE
 from osdu_ingest.landing.periods import PERIODS, PeriodName
 from osdu_ingest.state.stages import Stage
 
@@ -42,7 +42,9 @@ def ingest_dag(
         chain(
             operators.OsduStartOperator(task_id="update_status_running_task"),
             validate(task_id=Stage.VALIDATE.task_id),
-            *_later_tasks(operators.OsduCheckReferencesOperator, operators.OsduSaveOperator, storage_pool=storage_pool),
+            operators.OsduCheckReferencesOperator(task_id=Stage.CHECK.task_id, **_in_pool(storage_pool)),
+            operators.OsduSaveOperator(task_id=Stage.SAVE.task_id, **_in_pool(storage_pool)),
+            _last_task(),
         )
     return dag
 
@@ -54,12 +56,17 @@ def landing_dag(
     landing_root: str | None = None,
     max_shares: int = MAX_SHARES,
     bytes_per_share: int = BYTES_PER_SHARE,
+    upload_files: bool = False,
+    bytes_per_upload_share: int = BYTES_PER_UPLOAD_SHARE,
     osdu_conn_id: str = OsduHook.default_conn_name,
     storage_pool: str | None = None,
     options: Mapping[str, Any] | None = None,
     **dag_arguments: Any,
 ) -> DAG:
-    """A DAG that loads each period's landing folder once the period has ended, and can be backfilled."""
+    """A DAG that loads each period's landing folder once the period has ended, and can be backfilled.
+
+    With `upload_files`, it also uploads the files in that folder that the datasets describe.
+    """
     from airflow.timetables.interval import CronDataIntervalTimetable
 
     own = {
@@ -76,16 +83,29 @@ def landing_dag(
             period=period,
             max_shares=max_shares,
             bytes_per_share=bytes_per_share,
+            upload_files=upload_files,
         )
         validate = operators.OsduValidateShareOperator.partial(
             task_id=Stage.VALIDATE.task_id, landing_root=landing_root
         )
-        chain(
+        pool = _in_pool(storage_pool)
+        tasks: list[Any] = [
             validate.expand(share=plan.output),
-            *_later_tasks(
-                operators.OsduCheckSharesOperator, operators.OsduSaveIntervalOperator, storage_pool=storage_pool
-            ),
-        )
+            operators.OsduCheckSharesOperator(task_id=Stage.CHECK.task_id, **pool),
+        ]
+        if upload_files:
+            uploads = operators.OsduPlanUploadsOperator(
+                task_id="plan_uploads_task", max_shares=max_shares, bytes_per_share=bytes_per_upload_share, **pool
+            )
+            upload = operators.OsduUploadOperator.partial(task_id="upload_files_task", landing_root=landing_root)
+            tasks += [
+                uploads,
+                upload.expand(share=uploads.output),
+                operators.OsduSaveUploadedOperator(task_id=Stage.SAVE.task_id, landing_root=landing_root, **pool),
+            ]
+        else:
+            tasks.append(operators.OsduSaveIntervalOperator(task_id=Stage.SAVE.task_id, **pool))
+        chain(*tasks, _last_task())
     return dag
 
 
@@ -118,9 +138,8 @@ def _dag(dag_id: str, conn_id: str, params: dict[str, Param], arguments: dict[st
     return DAG(dag_id, **{"start_date": datetime(2020, 1, 1, tzinfo=UTC), "catchup": False, **arguments, **merged})
 
 
-def _later_tasks(*stages: type[LaterStageOperator], storage_pool: str | None) -> list[Any]:
-    tasks = [operator(task_id=operator.stage.task_id, **_in_pool(storage_pool)) for operator in stages]
-    return [*tasks, operators.OsduFinishOperator(task_id="update_status_finished_task")]
+def _last_task() -> operators.OsduFinishOperator:
+    return operators.OsduFinishOperator(task_id="update_status_finished_task")
 
 
 def _in_pool(pool: str | None) -> dict[str, Any]:

@@ -77,12 +77,12 @@ class Run:
             origin=f"DAG {self.ti.dag_id}, run {self.ti.run_id}",
         )
 
-    def states(self, task_ids: Collection[str], validate_task_id: str) -> list[TaskState]:
+    def states(self, task_ids: Collection[str]) -> list[TaskState]:
         """Less the mapped tasks of an earlier, wider plan, which Airflow 2 may even start, to no avail."""
         states = task_states(self.context, task_ids)
-        mapped = [each for each in states if each.task_id == validate_task_id and each.map_index > 0]
-        count = pull_share_count(self.ti, validate_task_id) if mapped else None
-        return [each for each in states if not (count and each in mapped and each.map_index >= count)]
+        mapped = {each.task_id for each in states if each.map_index > 0}
+        counts = {task_id: pull_share_count(self.ti, task_id) for task_id in mapped}
+        return [each for each in states if not ((count := counts.get(each.task_id)) and each.map_index >= count)]
 
     def push(self, **values: Any) -> None:
         for key, value in values.items():

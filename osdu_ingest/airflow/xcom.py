@@ -11,7 +11,6 @@ from osdu_ingest.state.load import STORED, Load, State
 
 if TYPE_CHECKING:
     from osdu_ingest.landing.periods import PeriodName
-    from osdu_ingest.landing.shares import Share
 
 Item = TypeVar("Item")
 
@@ -19,7 +18,7 @@ _PART = "osdu_part"
 _LONGEST_TEXT = 512
 
 
-def push_part(ti: Any, part: str | None, partition: str | None, share: "Share | None") -> None:
+def push_part(ti: Any, part: str | None, partition: str | None, share: Mapping[str, Any] | None) -> None:
     ti.xcom_push(
         key=_PART, value={"part": part, "partition": partition, **(share or {"plan": None, "index": 0, "count": 1})}
     )
@@ -36,8 +35,8 @@ def pull_parts(ti: Any, validate_task_id: str) -> list[str] | None:
     return parts if len(parts) == len(shares) else None
 
 
-def pull_share_count(ti: Any, validate_task_id: str) -> int | None:
-    count: int | None = _by_share(ti, validate_task_id).get(0, {}).get("count")
+def pull_share_count(ti: Any, task_id: str) -> int | None:
+    count: int | None = _by_share(ti, task_id).get(0, {}).get("count")
     return count
 
 
@@ -51,8 +50,8 @@ def pull_period(ti: Any, validate_task_id: str) -> "PeriodName":
     return period
 
 
-def _by_share(ti: Any, validate_task_id: str) -> dict[int, Any]:
-    pulled = ti.xcom_pull(task_ids=validate_task_id, key=_PART)
+def _by_share(ti: Any, task_id: str) -> dict[int, Any]:
+    pulled = ti.xcom_pull(task_ids=task_id, key=_PART)
     return {each["index"]: each for each in ([pulled] if isinstance(pulled, Mapping) else pulled or ()) if each}
 
 

@@ -1,7 +1,7 @@
 """The save stage of one interval, with the claims that it leaves in the history."""
 
 from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import replace
+from dataclasses import dataclass, replace
 
 from osdu_ingest.history.claims import Claim
 from osdu_ingest.history.recorder import Recorder
@@ -14,16 +14,34 @@ from osdu_ingest.state.load import STORED, Load, Outcome
 from osdu_ingest.state.stages import Stage
 
 
-def save_interval(parts: Sequence[str], job: Job, scope: str, ranking: Ranking, ledger: Ledger) -> Load:
+@dataclass(frozen=True)
+class Interval:
+    """One run's place among the intervals of its scope, which is its DAG."""
+
+    scope: str
+    ranking: Ranking
+    ledger: Ledger
+
+    def at_stake(self, load: Load, job: Job) -> tuple[dict[str, str], dict[str, str]]:
+        """The ranks of the load's records, and those together with the ranks of all that it may withdraw."""
+        ranks, name = self.ranking.of(load), load.options.name
+        # What a later interval added to a named load is not withdrawn by an earlier one, which never had it.
+        members = Members(name, job.history, None).ids if name and job.history else ()
+        return ranks, dict.fromkeys(members, min(ranks.values(), default=self.ranking.floor)) | ranks
+
+    def later(self, job: Job, ranks: Mapping[str, str], keeps_claims: bool) -> set[str]:
+        """Those of the ids that a later interval has stored."""
+        floor = self.ranking.floor
+        raised = {each: max(rank, floor) for each, rank in ranks.items()}
+        return _later(job, self.scope, raised, self.ledger, is_dry=not keeps_claims)
+
+
+def save_interval(parts: Sequence[str], job: Job, interval: Interval) -> Load:
     """Only one interval of a scope may save at a time."""
     load = job.work.read(parts, Stage.CHECK)
-    ranks, is_dry, name = ranking.of(load), load.state.dry_run, load.options.name
+    (ranks, at_stake), is_dry, scope = interval.at_stake(load, job), load.state.dry_run, interval.scope
     del load  # the stage reads its own copy
-    floor = ranking.floor
-    # What a later interval added to a named load is not withdrawn by an earlier one, which never had it.
-    members = Members(name, job.history, None).ids if name and job.history else ()
-    at_stake = dict.fromkeys(members, min(ranks.values(), default=floor)) | ranks
-    later = _later(job, scope, {each: max(rank, floor) for each, rank in at_stake.items()}, ledger, is_dry)
+    later = interval.later(job, at_stake, keeps_claims=not is_dry)
     job = replace(job, stored_later=later)
     if is_dry:
         return run_stage(Stage.SAVE, parts, job)

@@ -3,7 +3,7 @@
 import hashlib
 from collections.abc import Sequence
 from pathlib import Path
-from typing import TypedDict
+from typing import NotRequired, TypedDict
 
 import msgspec
 
@@ -22,6 +22,7 @@ class Share(TypedDict):
     count: int
     files: int
     period: PeriodName
+    data_folders: NotRequired[list[str]]  # under the landing root, if datasets' files are to be uploaded
 
 
 def write_plan(work: WorkFolder, shares: Sequence[Sequence[Source]], period: PeriodName) -> list[Share]:

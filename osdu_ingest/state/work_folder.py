@@ -195,8 +195,13 @@ class RecordTexts:
         return renamed_text(text, self._load.state.renames)
 
 
+def name_of(parts: Sequence[str]) -> str:
+    """Starts the name of each file that is made from these parts."""
+    return hashlib.sha256(encode(parts)).hexdigest()[:32]
+
+
 def _state_name(parts: Sequence[str], stage: Stage) -> str:
-    return f"{hashlib.sha256(encode(parts)).hexdigest()[:32]}.{stage.folder}.json"
+    return f"{name_of(parts)}.{stage.folder}.json"
 
 
 def _state_lines(state: State) -> Iterator[bytes]:

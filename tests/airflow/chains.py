@@ -41,6 +41,12 @@ def ingest(run_operator, conf, first=validate):
 
 def land(run_operator, day=None, conf=None, days=1, **plan_arguments):
     """A run of the landing DAG, for the interval that starts on `day`. The last task's XCom."""
+    validate_interval(run_operator, day, conf, days, **plan_arguments)
+    later = [operators.OsduCheckSharesOperator(task_id=CHECK), operators.OsduSaveIntervalOperator(task_id=SAVE)]
+    return _to_the_end(run_operator, later)
+
+
+def validate_interval(run_operator, day=None, conf=None, days=1, **plan_arguments):
     begins = day and datetime.fromisoformat(day).replace(tzinfo=UTC)
     run_operator.interval = begins and (begins, begins + timedelta(days=days))
     run_operator.run_id, run_operator.tasks = f"run-{day}", {}
@@ -48,8 +54,6 @@ def land(run_operator, day=None, conf=None, days=1, **plan_arguments):
     for share in plan:
         with suppress(*ENDINGS):
             run_operator(operators.OsduValidateShareOperator(task_id=VALIDATE, share=share), map_index=share["index"])
-    later = [operators.OsduCheckSharesOperator(task_id=CHECK), operators.OsduSaveIntervalOperator(task_id=SAVE)]
-    return _to_the_end(run_operator, later)
 
 
 def report_of(last_xcom):

@@ -12,6 +12,15 @@ retrying = ingest_dag("retrying", default_args=quick_retry)
 fanning = landing_dag(
     "fanning", bytes_per_share=1, schedule=None, is_paused_upon_creation=False, default_args=quick_retry
 )
+uploading = landing_dag(
+    "uploading",
+    upload_files=True,
+    bytes_per_upload_share=1,
+    max_shares=2,
+    schedule=None,
+    is_paused_upon_creation=False,
+    default_args=quick_retry,
+)
 templated = ingest_dag(
     "templated",
     validate_operator=partial(

@@ -14,16 +14,20 @@ from osdu_ingest.airflow.operators.stages import (
 )
 from osdu_ingest.airflow.operators.status import OsduFinishOperator, OsduStartOperator
 from osdu_ingest.airflow.operators.undo import OsduUndoOperator
+from osdu_ingest.airflow.operators.uploads import OsduPlanUploadsOperator, OsduSaveUploadedOperator, OsduUploadOperator
 
 __all__ = [
     "OsduCheckReferencesOperator",
     "OsduCheckSharesOperator",
     "OsduFinishOperator",
     "OsduPlanLandingOperator",
+    "OsduPlanUploadsOperator",
     "OsduSaveIntervalOperator",
     "OsduSaveOperator",
+    "OsduSaveUploadedOperator",
     "OsduStartOperator",
     "OsduUndoOperator",
+    "OsduUploadOperator",
     "OsduValidateDatasetOperator",
     "OsduValidateOperator",
     "OsduValidateShareOperator",

@@ -15,13 +15,16 @@ from osdu_ingest.airflow.run import Run
 from osdu_ingest.airflow.versions import triggered_at
 from osdu_ingest.common.phrases import counted
 from osdu_ingest.errors import UsageError
+from osdu_ingest.inputs.data_folder import DataFolder
 from osdu_ingest.inputs.division import divide
 from osdu_ingest.inputs.sources import Source, find_sources
+from osdu_ingest.landing.data_folders import data_folders
 from osdu_ingest.landing.periods import PeriodName, interval_folders
 from osdu_ingest.landing.shares import Share, read_share, write_plan
 from osdu_ingest.state.load import Load
 
 if TYPE_CHECKING:
+    from osdu_ingest.landing.saving import Interval
     from osdu_ingest.platform.services import Platform
     from osdu_ingest.stages.pipeline import Job
 
@@ -36,6 +39,7 @@ class OsduPlanLandingOperator(OsduOperator):
     :param period: How long one interval is.
     :param max_shares: The most tasks that validate side by side.
     :param bytes_per_share: How much input makes one more of them worth starting.
+    :param upload_files: Whether validation looks for datasets' files in the interval's folders.
     """
 
     template_fields: Sequence[str] = (*OsduOperator.template_fields, "landing_root")
@@ -47,18 +51,19 @@ class OsduPlanLandingOperator(OsduOperator):
         period: PeriodName = "day",
         max_shares: int = MAX_SHARES,
         bytes_per_share: int = BYTES_PER_SHARE,
+        upload_files: bool = False,
         **kwargs: Any,
     ) -> None:
         super().__init__(**kwargs)
         if min(max_shares, bytes_per_share) < 1:
             raise ValueError("max_shares and bytes_per_share must be at least 1")
-        self.landing_root, self.period = landing_root, period
+        self.landing_root, self.period, self.upload_files = landing_root, period, upload_files
         self.max_shares, self.bytes_per_share = max_shares, bytes_per_share
 
     def carry_out(self, run: Run) -> list[Share]:
         if run.order.manifest is not None:
             raise UsageError("This DAG loads files. Osdu_ingest takes a manifest in the trigger.")
-        root, names = _root(run, self.landing_root), run.order.files
+        root, names = root_of(run, self.landing_root), run.order.files
         if not names:
             start, end = _interval(run)
             names = interval_folders(root, self.period, start.date(), end.date())
@@ -70,7 +75,12 @@ class OsduPlanLandingOperator(OsduOperator):
             raise UsageError("The folders that the trigger names are empty.")
         shares = divide(sources, self.max_shares, self.bytes_per_share, keep_order=run.order.on_conflict != "reject")
         self.log.info("%s in %s.", counted(len(sources), "file"), counted(len(shares), "share"))
-        return write_plan(run.work, shares, self.period)
+        plan = write_plan(run.work, shares, self.period)
+        if self.upload_files:
+            folders = data_folders(root, names, self.period)
+            for share in plan:
+                share["data_folders"] = folders
+        return plan
 
 
 class OsduValidateShareOperator(OsduValidateOperator):
@@ -88,7 +98,11 @@ class OsduValidateShareOperator(OsduValidateOperator):
         self.landing_root = landing_root
 
     def sources(self, run: Run, platform: "Platform") -> list[Source]:
-        return read_share(run.work, self.share, _root(run, self.landing_root))
+        return read_share(run.work, self.share, root_of(run, self.landing_root))
+
+    def data_folder(self, run: Run) -> DataFolder | None:
+        folders = self.share.get("data_folders")
+        return DataFolder(root_of(run, self.landing_root), folders) if folders else None
 
     def carry_out(self, run: Run) -> None:
         if not self.share["files"]:
@@ -105,7 +119,7 @@ class OsduCheckSharesOperator(OsduCheckReferencesOperator):
         super().__init__(**{**kwargs, "trigger_rule": "all_done"})
 
     def carry_out(self, run: Run) -> None:
-        if {each.state for each in run.states([self.validate_task_id], self.validate_task_id)} != {"success"}:
+        if {each.state for each in run.states([self.validate_task_id])} != {"success"}:
             raise AirflowSkipException("There was nothing to validate, or validation failed.")
         super().carry_out(run)
 
@@ -118,21 +132,26 @@ class OsduSaveIntervalOperator(OsduSaveOperator):
         super().__init__(**{**kwargs, "max_active_tis_per_dag": 1})
 
     def run_stage(self, run: Run, parts: list[str], job: "Job") -> Load:
-        from osdu_ingest.landing.ledger import Ledger
-        from osdu_ingest.landing.ranks import Ranking
         from osdu_ingest.landing.saving import save_interval
 
-        end = triggered_at(run.context) if run.order.files else _interval(run)[1]
-        assert job.platform
         if not job.history:
             self.log.warning("The history is off, so this run may revert what later intervals have stored.")
-        dag_id, partition, folders = run.ti.dag_id, job.platform.settings.partition, run.config.folders
-        ranking = Ranking(xcom.pull_period(run.ti, self.validate_task_id), end, bool(run.order.files))
-        ledger = Ledger(folders.ledger(dag_id, partition), folders.all_reports(dag_id), partition)
-        return save_interval(parts, job, dag_id, ranking, ledger)
+        return save_interval(parts, job, interval_of(run, job, self.validate_task_id))
 
 
-def _root(run: Run, landing_root: str | None) -> Path:
+def interval_of(run: Run, job: "Job", validate_task_id: str) -> "Interval":
+    from osdu_ingest.landing.ledger import Ledger
+    from osdu_ingest.landing.ranks import Ranking
+    from osdu_ingest.landing.saving import Interval
+
+    assert job.platform
+    end = triggered_at(run.context) if run.order.files else _interval(run)[1]
+    dag_id, partition, folders = run.ti.dag_id, job.platform.settings.partition, run.config.folders
+    ranking = Ranking(xcom.pull_period(run.ti, validate_task_id), end, bool(run.order.files))
+    return Interval(dag_id, ranking, Ledger(folders.ledger(dag_id, partition), folders.all_reports(dag_id), partition))
+
+
+def root_of(run: Run, landing_root: str | None) -> Path:
     if not (location := landing_root or run.config.landing_root):
         raise UsageError("No landing root is set. Set landing_root in the [osdu] section of Airflow's configuration.")
     return open_location(location)

@@ -10,6 +10,7 @@ from osdu_ingest.airflow.operators.base import LoadFailed, OsduOperator, raise_o
 from osdu_ingest.airflow.run import Run
 from osdu_ingest.common.phrases import counted
 from osdu_ingest.errors import UsageError
+from osdu_ingest.inputs.data_folder import DataFolder
 from osdu_ingest.inputs.sources import Input, Source, find_sources, is_url
 from osdu_ingest.settings import LoadOptions
 from osdu_ingest.state.load import Load, State
@@ -75,6 +76,10 @@ class OsduValidateOperator(StageOperator):
             raise UsageError("The trigger's manifest is text, not JSON. Osdu_ingest_by_reference takes a dataset id.")
         return Source.of_value("manifest", manifest)
 
+    def data_folder(self, run: Run) -> DataFolder | None:
+        """Where to look for datasets' files, in a DAG that uploads them."""
+        return None
+
     def carry_out(self, run: Run) -> None:
         from osdu_ingest.inputs.remote import url_source
         from osdu_ingest.stages.validate.stage import validate_records
@@ -84,7 +89,9 @@ class OsduValidateOperator(StageOperator):
             meter, partition = platform.client.meter, platform.settings.partition
             download = partial(url_source, platform=platform, meter=meter)
             sources = find_sources(_as_inputs(self.sources(run, platform)), download)
-            load = validate_records(run.work, sources, options, partition, platform.schemas, meter)
+            load = validate_records(
+                run.work, sources, options, partition, platform.schemas, meter, self.data_folder(run)
+            )
         xcom.push_part(run.ti, load.parts[0], partition, self.share)
         self.conclude(run, load)
 

@@ -54,7 +54,7 @@ class OsduFinishOperator(_StatusOperator):
 
     def carry_out(self, run: Run) -> None:
         upstream = {*self._task_ids.values(), *self.get_flat_relative_ids(upstream=True)}
-        states = run.states(upstream, self.validate_task_id)
+        states = run.states(upstream)
         errors = _errors(run, states)
         try:
             summary = self._report(run, states, errors)
@@ -83,6 +83,7 @@ class OsduFinishOperator(_StatusOperator):
     def _report(self, run: Run, states: list[TaskState], errors: dict[str, str]) -> str:
         from osdu_ingest.airflow.summary import announce
         from osdu_ingest.report.publish import publish, withdraw
+        from osdu_ingest.stages.upload.measures import UploadMeasures
 
         # A task that did not run this time still has the XCom of an earlier attempt.
         validation = {each.state for each in states if each.task_id == self.validate_task_id}
@@ -95,6 +96,8 @@ class OsduFinishOperator(_StatusOperator):
             _push_results(run, saved_record_ids={}, skipped_ids={})
             return "Nothing was loaded."
         load = run.work.read_latest(parts)
+        if load.state.uploads:
+            UploadMeasures(run.work, parts).add_to(load)
         self._note_handed_out(run, load)
         report = publish(run.work, load, run.reports, run.order.write_resolved)
         self._push_lists(run, load)
