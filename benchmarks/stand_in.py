@@ -1,5 +1,6 @@
 """The sandbox in a process of its own, so that it shares no interpreter with what is timed."""
 
+import tempfile
 import time
 from collections import Counter
 from collections.abc import Iterator
@@ -14,7 +15,8 @@ from osdu_ingest.testing import record
 
 
 class StandIn:
-    def __init__(self, schemas: Path, port: int) -> None:
+    def __init__(self, schemas: Path, port: int, folder: str) -> None:
+        tempfile.tempdir = folder  # this process is ended before it could remove gigabytes of uploads itself
         self._sandbox = Sandbox(schemas=schemas, port=port).__enter__()
 
     def environment(self) -> dict[str, str]:
@@ -62,8 +64,11 @@ _Manager.register("StandIn", StandIn)
 
 @contextmanager
 def stand_in(schemas: Path, port: int = 0) -> Iterator[StandIn]:
-    with _Manager(ctx=get_context("spawn")) as manager:
-        remote = manager.StandIn(schemas, port)
+    with (
+        tempfile.TemporaryDirectory(prefix="osdu-ingest-bench-") as folder,
+        _Manager(ctx=get_context("spawn")) as manager,
+    ):
+        remote = manager.StandIn(schemas, port, folder)
         try:
             yield remote
         finally:
