@@ -55,10 +55,11 @@ class PathIndex:
 class DataFolder:
     """Lists the folder once, and gives paths relative to it. Any thread may use it."""
 
-    def __init__(self, location: str | Path) -> None:
+    def __init__(self, location: str | Path, within: Iterable[str] = ("",)) -> None:
+        """Only the subfolders that `within` names are searched."""
         self.path = locate(location)
         try:
-            paths = sorted(self._listing())
+            paths = sorted(path for name in within for path in self._listing(self.path / name))
         except Exception as error:  # each store's library has errors of its own
             if isinstance(error, FileNotFoundError | NotADirectoryError | PermissionError):
                 raise UsageError(f"The folder of files {self.path} cannot be opened ({_cause(error)}).") from None
@@ -102,17 +103,17 @@ class DataFolder:
                 raise
             raise PlatformError(f"The object store failed while {path} was read ({_cause(error)}).") from None
 
-    def _listing(self) -> Iterator[str]:
+    def _listing(self, start: Path) -> Iterator[str]:
         if not is_local(self.path):
-            store, top = self.path.fs, self.path.path.rstrip("/")  # type: ignore[attr-defined]
+            store, top, below = self.path.fs, self.path.path.rstrip("/"), start.path.rstrip("/")  # type: ignore[attr-defined]
             store.invalidate_cache()
-            store.info(top)
-            yield from (path.removeprefix(f"{top}/") for path in store.find(top) if not path.endswith("/"))
+            store.info(below)
+            yield from (path.removeprefix(f"{top}/") for path in store.find(below) if not path.endswith("/"))
             return
-        os.scandir(self.path).close()  # a walk would pass over a folder that is not there
-        for folder, _, names in os.walk(self.path):
+        os.scandir(start).close()  # a walk would pass over a folder that is not there
+        for folder, _, names in os.walk(start):
             for path in (Path(folder, name) for name in names):
-                if path.is_file() and (not path.is_symlink() or is_inside(self.path, path)):
+                if path.is_file() and (not path.is_symlink() or is_inside(start, path)):
                     relative = path.relative_to(self.path).as_posix()
                     if relative == relative.encode(errors="replace").decode():  # no manifest can name any other
                         yield relative

@@ -17,6 +17,7 @@ from osdu_ingest.platform.locations import Location, Place, url_within
 from osdu_ingest.platform.store_calls import Content, StoreCalls
 from osdu_ingest.records.files import DataFile, Upload
 
+UPLOADS_AT_ONCE = 32
 _AZURE = "AZURE"
 _GIB = 2**30
 _MOST_BYTES = {_AZURE: MOST_AZURE_BYTES, "AWS_S3": 5 * _GIB, "S3": 5 * _GIB}

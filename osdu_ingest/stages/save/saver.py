@@ -14,6 +14,7 @@ from osdu_ingest.errors import PlatformError, UsageError
 from osdu_ingest.history.recorder import Recorder
 from osdu_ingest.pacing.pacer import FEWEST_WORTH_A_REQUEST, Slot, write_pacer
 from osdu_ingest.platform.storage import MAX_IDS_PER_READ
+from osdu_ingest.platform.uploads import UPLOADS_AT_ONCE
 from osdu_ingest.stages.pipeline import Job
 from osdu_ingest.stages.save.batch_writer import BatchWriter
 from osdu_ingest.stages.save.comparer import Comparer
@@ -21,7 +22,7 @@ from osdu_ingest.stages.save.outcomes import Outcomes
 from osdu_ingest.stages.save.parts import Plans, Texts
 from osdu_ingest.stages.save.schedule import Schedule
 from osdu_ingest.stages.save.sender import Sender
-from osdu_ingest.stages.save.uploader import UPLOADS_AT_ONCE, Uploader
+from osdu_ingest.stages.save.uploader import Uploader
 from osdu_ingest.state.meter import UPLOADING, Pacing, Step
 
 _PROGRESS_SECONDS = 0.5

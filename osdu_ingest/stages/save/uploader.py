@@ -9,13 +9,13 @@ from osdu_ingest.common.event_loop import in_worker
 from osdu_ingest.common.json_text import decode, encode
 from osdu_ingest.errors import UploadFailed
 from osdu_ingest.history.journal import Event
+from osdu_ingest.platform.uploads import UPLOADS_AT_ONCE
 from osdu_ingest.records.files import with_store_path
 from osdu_ingest.records.findings import Code, Finding
 from osdu_ingest.stages.pipeline import Job
 from osdu_ingest.stages.save.outcomes import Outcomes
 from osdu_ingest.state.meter import ByteCount
 
-UPLOADS_AT_ONCE = 32
 # A file that is sent but not yet registered is known to this process alone, so a kill costs it.
 _SHARE_THAT_MAY_WAIT = 0.03
 
