@@ -14,7 +14,7 @@ from osdu_ingest.history.journal import NOTHING, Event, record_in
 from osdu_ingest.platform.storage import Holdings, StoredRecord
 from osdu_ingest.records.changes import Changes, changes_between
 from osdu_ingest.records.equality import ABSENT, differences
-from osdu_ingest.records.files import NOT_YET_UPLOADED, pointed_at_stored, store_path, with_store_path
+from osdu_ingest.records.files import NOT_YET_UPLOADED, as_loaded, pointed_at_stored, store_path, with_store_path
 from osdu_ingest.records.findings import Code, Finding
 from osdu_ingest.records.merging import changed_fields, inheriting, merge_without_history, value_of, with_fields
 from osdu_ingest.records.references import Record
@@ -167,8 +167,8 @@ class Planner:
             if self._on_drift == "reject" and (kept := changed_fields(merged, pair.source)):
                 raise _Conflict([_drift_finding(field, None, pair) for field in sorted(kept)])
             return merged
-        if index in self._uploads and store_path(base) != store_path(pair.stored):
-            base = pointed_at_stored(base, pair.stored)
+        if index in self._uploads:
+            base = as_loaded(base, pair.stored)
         theirs = changed_fields(inheriting(base, event.inherited), pair.stored)
         theirs &= changed_fields(inheriting(pair.source, pair.inherited), pair.stored)
         if disputed := theirs if self._on_drift == "reject" else theirs & changed_fields(base, pair.source):

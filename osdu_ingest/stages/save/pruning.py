@@ -10,6 +10,7 @@ from osdu_ingest.history.history import EventNote
 from osdu_ingest.history.journal import record_in
 from osdu_ingest.history.recorder import Recorder
 from osdu_ingest.platform.storage import MAX_IDS_PER_READ, Holdings, StoredRecord
+from osdu_ingest.records.files import as_loaded
 from osdu_ingest.records.findings import Code, Finding
 from osdu_ingest.records.ids import ID
 from osdu_ingest.records.merging import changed_fields, inheriting
@@ -113,7 +114,8 @@ class _Judge:
         if stored.id in self._holders:
             return f"It also belongs to the load {self._holders[stored.id]}."
         last = self._history.event(landed[-1])
-        if changed := changed_fields(inheriting(record_in(last.source) or {}, last.inherited), stored.content()):
+        source = as_loaded(record_in(last.source) or {}, content := stored.content())
+        if changed := changed_fields(inheriting(source, last.inherited), content):
             return f"Somebody else has changed it, at {', '.join(sorted(changed)[:5])}."
         return None
 

@@ -32,7 +32,7 @@ def undo_run(run_id: str, job: Job, dry_run: bool) -> Load:
     try:
         trails = Trails(job.history)
         load.state.undoes = run = _run_named(run_id, trails)
-        with recording(load, job) as recorder:
+        with recording(load, job) as recorder, rare_garbage_collection():
             _take_back(run, trails, load, job, recorder)
     except PlatformError as error:
         load.state.outage = str(error)
@@ -57,8 +57,7 @@ def _take_back(run: str, trails: Trails, load: Load, job: Job, recorder: Recorde
     began = min(order for order, its_run in trails.run_of.items() if its_run == run)
     reversal, memberships = Reversal(load, job, recorder), MembershipChanges(trails, run, recorder)
     changed = [record_id for (record_id,) in trails.history.query(_CHANGED, run)]
-    with rare_garbage_collection():
-        reversal.add(survey(job, changed, Judge(trails, run, began).steps))
+    reversal.add(survey(job, changed, Judge(trails, run, began).steps))
     memberships.rejoin([step.entry.id for step in reversal.steps if step.content and step.version is None])
     reversal.restore()
     if going := reversal.to_delete():
