@@ -12,12 +12,12 @@ from osdu_ingest.airflow.operators.base import LoadFailed, OsduOperator
 from osdu_ingest.airflow.operators.landing import MAX_SHARES, OsduSaveIntervalOperator, interval_of, root_of
 from osdu_ingest.airflow.run import Run
 from osdu_ingest.common.phrases import counted
-from osdu_ingest.stages.upload.parcels import UploadShare, read_parcels, share_out, total_bytes
 from osdu_ingest.state.load import Load
 from osdu_ingest.state.stages import Stage
 
 if TYPE_CHECKING:
     from osdu_ingest.stages.pipeline import Job
+    from osdu_ingest.stages.upload.parcels import UploadShare
 
 BYTES_PER_UPLOAD_SHARE = 4 * 2**30  # keeps one task's connections busy for several times as long as it takes to start
 
@@ -43,8 +43,9 @@ class OsduPlanUploadsOperator(OsduOperator):
             raise ValueError("max_shares and the bytes of an upload's share must be at least 1")
         self.max_shares, self.bytes_per_share, self.validate_task_id = max_shares, bytes_per_share, validate_task_id
 
-    def carry_out(self, run: Run) -> list[UploadShare]:
+    def carry_out(self, run: Run) -> list["UploadShare"]:
         from osdu_ingest.landing.uploading import plan_uploads
+        from osdu_ingest.stages.upload.parcels import share_out, total_bytes
 
         parts = xcom.require_parts(run.ti, self.validate_task_id)
         with self.job(run, parts, xcom.pull_partition(run.ti, self.validate_task_id)) as job:
@@ -68,7 +69,7 @@ class OsduUploadOperator(OsduOperator):
     def __init__(
         self,
         *,
-        share: UploadShare,
+        share: "UploadShare",
         landing_root: str | None = None,
         validate_task_id: str = Stage.VALIDATE.task_id,
         **kwargs: Any,
@@ -78,6 +79,7 @@ class OsduUploadOperator(OsduOperator):
 
     def carry_out(self, run: Run) -> None:
         from osdu_ingest.landing.uploading import upload
+        from osdu_ingest.stages.upload.parcels import read_parcels, total_bytes
 
         xcom.push_part(run.ti, None, None, self.share)
         sent = []

@@ -14,6 +14,7 @@ from osdu_ingest.stages.save.uploader import in_turns
 from osdu_ingest.testing import manifest, record, reference, work_product
 from tests.support.builders import edit
 from tests.support.datasets import dataset, dataset_id, fill, load_with
+from tests.support.faults import client_of
 from tests.support.loading import cli, codes, counts, environment_for, load, settings_for, write_json
 
 A, A_ID = dataset("a", Name="a.las"), dataset_id("a")
@@ -48,8 +49,7 @@ def test_the_second_load_sends_nothing_even_from_another_machine(sandbox, tmp_pa
 def test_every_file_arrives_when_a_fifth_of_the_calls_fail(tmp_path, seed):
     files, source, contents = delivery(tmp_path, 60)
     with Sandbox(faults=Faults(seed, rate=0.2)) as sandbox:
-        auth = {"token_url": f"{sandbox.url}/token", "client_id": sandbox.client_id}
-        settings = {"auth": auth | {"client_secret": sandbox.client_secret}, "retry_seconds": 60}
+        settings = {"auth": client_of(sandbox), "retry_seconds": 60}
         assert load_with(sandbox, files, source, settings=settings).status == "complete"
         assert downloads(sandbox, contents) == contents
 
