@@ -1,0 +1,1 @@
+"""Tables as sources: reading their cells, and making records of their rows."""
