@@ -5,6 +5,7 @@ from enum import StrEnum
 from typing import NamedTuple
 
 LONGEST_TEXT = 2000
+FINDINGS_COLUMN = "osdu-ingest findings"  # in a table of rejected rows
 
 
 class Code(StrEnum):
@@ -12,6 +13,7 @@ class Code(StrEnum):
 
     UNREADABLE_FILE = "unreadable-file"
     INVALID_JSON = "invalid-json"
+    INVALID_TABLE = "invalid-table"
     NO_RECORDS = "no-records"
     CONFLICTING_OPTIONS = "conflicting-options"
     LIMIT_EXCEEDED = "limit-exceeded"
@@ -79,6 +81,9 @@ ADVICE = {
     Code.UNREADABLE_FILE: Advice("The file or URL cannot be read", "Check that it exists and that you may read it."),
     Code.INVALID_JSON: Advice(
         "The file does not parse, repeats a key or holds NaN", "Correct the place or key that the message names."
+    ),
+    Code.INVALID_TABLE: Advice(
+        "A table or one of its rows cannot be read", "Correct the row, column or option that the message names."
     ),
     Code.NO_RECORDS: Advice(
         "A file named as a source holds no manifest or record",

@@ -4,12 +4,12 @@ import csv
 from collections.abc import Iterable, Iterator
 from functools import lru_cache
 
+from osdu_ingest.common.formulas import FORMULA_STARTS
 from osdu_ingest.common.phrases import counted, printable
 from osdu_ingest.report.model import Report
 from osdu_ingest.report.sentences import REINDEX, reupload_remedy
 
 _HEADER = ("outcome", "id", "kind", "source", "code", "path", "message", "hint")
-_FORMULA_STARTS = ("=", "+", "-", "@", "\uff1d", "\uff0b", "\uff0d", "\uff20")
 
 
 class _Echo:
@@ -81,4 +81,4 @@ def _rows(report: Report) -> Iterator[tuple[str | None, ...]]:
 def _as_text(cell: str) -> str:
     # Where the list separator is a semicolon, a spreadsheet starts a new cell after each.
     pieces = printable(cell).split(";")
-    return ";".join(f"'{piece}" if piece.lstrip(' "').startswith(_FORMULA_STARTS) else piece for piece in pieces)
+    return ";".join(f"'{piece}" if piece.lstrip(' "').startswith(FORMULA_STARTS) else piece for piece in pieces)

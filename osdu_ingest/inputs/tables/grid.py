@@ -1,0 +1,99 @@
+"""Opens a CSV, TSV or .xlsx file as named columns and a stream of rows."""
+
+from collections.abc import Collection, Iterator
+from pathlib import PurePosixPath
+
+from osdu_ingest.common.formulas import unmarked
+from osdu_ingest.common.json_text import excerpt
+from osdu_ingest.common.phrases import counted
+from osdu_ingest.inputs.tables.cells import Cell, Row, TableFault
+from osdu_ingest.inputs.tables.delimited import delimited_grids
+from osdu_ingest.inputs.tables.headers import Header, column_key, extent, find_header
+from osdu_ingest.records.findings import FINDINGS_COLUMN, Code
+from osdu_ingest.records.limits import MAX_TABLE_COLUMNS, MAX_TABLE_ROWS
+
+__all__ = ["TABLE_SUFFIXES", "Cell", "Row", "Table", "TableFault", "open_table"]
+
+TABLE_SUFFIXES = (".csv", ".tsv", ".xlsx")
+
+_SPREADSHEET_ERRORS = frozenset({"#N/A", "#DIV/0!", "#NAME?", "#NULL!", "#NUM!", "#REF!", "#VALUE!"})
+
+
+class Table:
+    """The columns of a table, and its rows below the header. A column may have the empty name."""
+
+    def __init__(self, header: Header) -> None:
+        self._grid, self._header_number = header.grid, header.row.number
+        self.sheet, self.delimiter = header.grid.sheet, header.grid.delimiter
+        self._header = header.row.cells[: extent(header.row.cells)]
+        if len(self._header) > MAX_TABLE_COLUMNS:
+            raise TableFault(f"The table has more than {MAX_TABLE_COLUMNS:,} columns.", Code.LIMIT_EXCEEDED)
+        # Some programs end each row, but not the header, with a delimiter. In a single row, that shows a shifted cell.
+        shortest = min(len(row.cells) for row in header.below) if len(header.below) > 1 else 0
+        self._most_cells = max(len(header.row.cells), shortest)
+        self.columns = list(map(str, self._header))
+        keys = list(map(column_key, self.columns))
+        self._findings = keys.index(column_key(FINDINGS_COLUMN)) if column_key(FINDINGS_COLUMN) in keys else None
+        if self._findings is not None:
+            self._most_cells = len(header.row.cells)  # its rows may all have been rejected for a shifted cell
+            del self.columns[self._findings]
+            self.columns = list(map(unmarked, self.columns))
+        self._indexes: dict[str, int] = {}
+        for index, name in enumerate(self.columns):
+            if name and self._indexes.setdefault(column_key(name), index) != index:
+                raise TableFault(
+                    f"The header in row {self._header_number} has the column {excerpt(name)} twice. Rename one."
+                )
+
+    def column(self, name: str) -> int | None:
+        """Its index, whatever its case and spaces."""
+        return self._indexes.get(column_key(name))
+
+    def rows(self) -> Iterator[Row]:
+        """Those that are not empty, each with at least a cell for every column. May raise TableFault on the way."""
+        header, width = self._header, len(self._header)
+        for row in self._grid.rows():
+            if row.number <= self._header_number:
+                continue
+            if row.number > MAX_TABLE_ROWS:
+                raise TableFault(f"The table has more than {MAX_TABLE_ROWS:,} rows.", Code.LIMIT_EXCEEDED)
+            if len(row.cells) != width:
+                self._fit(row)
+            if row.cells == header:
+                row.fault = "The row repeats the header. Remove it."
+            if self._findings is None or _restore(row, self._findings):
+                yield row
+
+    def _fit(self, row: Row) -> None:
+        cells, width = row.cells, len(self._header)
+        if len(cells) < width:
+            cells += [""] * (width - len(cells))
+        elif len(cells) <= self._most_cells and extent(cells) <= width:
+            del cells[width:]
+        else:
+            remedy = f"Put quotes around a cell that holds {excerpt(self.delimiter)}." if self.delimiter else ""
+            row.fault = (
+                f"The row has {len(cells):,} cells, but the header names {counted(width, 'column')}. "
+                f"{remedy or 'Name the other columns, or empty them.'}"
+            )
+
+
+def open_table(
+    name: str, content: bytes, wanted: Collection[str], encoding: str | None = None, sheet: str | None = None
+) -> Table:
+    """`wanted` are columns that the caller expects. They help to find the sheet, the delimiter and the header."""
+    if PurePosixPath(name).suffix.lower() != ".xlsx":
+        return Table(find_header(delimited_grids(content, encoding), wanted))
+    from osdu_ingest.inputs.tables.workbook import workbook_grids  # openpyxl is slow to import
+
+    return Table(find_header(workbook_grids(content, sheet), wanted))
+
+
+def _restore(row: Row, findings: int) -> bool:
+    """Makes a row that `--rejected` gave back what it was. False if only its findings were left."""
+    del row.cells[findings]
+    row.cells = [unmarked(cell) if isinstance(cell, str) else cell for cell in row.cells]
+    # A workbook's error became text in the returned file, and must not load as such.
+    if errors := _SPREADSHEET_ERRORS.intersection(row.cells):
+        row.fault = row.fault or f"A cell still holds the error {min(errors)}."
+    return extent(row.cells) > 0
