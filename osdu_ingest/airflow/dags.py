@@ -91,7 +91,7 @@ def landing_dag(
         pool = _in_pool(storage_pool)
         tasks: list[Any] = [
             validate.expand(share=plan.output),
-            operators.OsduCheckSharesOperator(task_id=Stage.CHECK.task_id, **pool),
+            operators.OsduCheckSharesOperator(task_id=Stage.CHECK.task_id, landing_root=landing_root, **pool),
         ]
         if upload_files:
             uploads = operators.OsduPlanUploadsOperator(

@@ -50,6 +50,10 @@ def pull_period(ti: Any, validate_task_id: str) -> "PeriodName":
     return period
 
 
+def finds_data_files(ti: Any, validate_task_id: str) -> bool:
+    return "data_folders" in _by_share(ti, validate_task_id).get(0, {})
+
+
 def _by_share(ti: Any, task_id: str) -> dict[int, Any]:
     pulled = ti.xcom_pull(task_ids=task_id, key=_PART)
     return {each["index"]: each for each in ([pulled] if isinstance(pulled, Mapping) else pulled or ()) if each}

@@ -25,7 +25,7 @@ from osdu_ingest.stages.indexing import mark_unindexed, plan_rewrites
 from osdu_ingest.stages.pipeline import Job, run_stage
 from osdu_ingest.stages.save.membership import check_naming
 from osdu_ingest.stages.undo.stage import undo_run
-from osdu_ingest.stages.validate.data_sources import data_among
+from osdu_ingest.stages.validate.data_sources import validate_without_data
 from osdu_ingest.stages.validate.stage import validate_records
 from osdu_ingest.stages.validate.workers import shares_for_workers, validate_in_workers
 from osdu_ingest.state.load import Load, Outcome
@@ -83,17 +83,10 @@ class LocalRun:
     search_seconds: float | None = None  # how long Search may take to show the records; None leaves it unasked
 
     def read(self, schemas: SchemaSource | None) -> Load:
-        def validated(sources: list[Source]) -> Load:
+        def validated(sources: Sequence[Source]) -> Load:
             return validate_records(self.work, sources, self.options, self.partition, schemas, self.meter, self.files)
 
-        load = validated(self.sources)
-        if not self.files or not (data := data_among(self.sources, load, self.files.path)):
-            return load
-        if any(each.name in data for each in load.state.inputs):  # some data looked like records
-            return validated([source for source in self.sources if source.name not in data])
-        load.state.files = [note for note in load.state.files if note.source not in data]
-        self.work.write(load, Stage.VALIDATE)
-        return load
+        return validate_without_data(validated, self.sources, self.work, self.files)
 
     def carry_out(self, mode: Mode | None, schema_folder: Location | None, outputs: Outputs) -> Report:
         schemas = self.platform.schemas if self.platform and not schema_folder else SchemaFolder(schema_folder or "")

@@ -103,13 +103,24 @@ def test_named_files_rank_by_the_time_of_their_trigger(run_operator, root, sandb
     assert seen == ["1", "fixed", "fixed", "2"]
 
 
-@pytest.mark.parametrize("landed", [[], ["_SUCCESS"], ["metadata.json"]])
+@pytest.mark.parametrize("landed", [[], ["_SUCCESS"], [".keep", "export.done"], ["_metadata.json"]])
 def test_an_empty_interval_succeeds(run_operator, root, sandbox, landed):
     for name in landed:
         with write_atomically(root / DAY_1 / name) as file:
             file.write(b'{"files": 0}')
     put(root / DAY_2 / "x.json", well("tomorrow"))
     assert (land(run_operator, DAY_1)["errors"], sandbox.records()) == ({}, {})
+
+
+@pytest.mark.parametrize("landed", [["wells.csv", "wells.json.gz"], ["export.json"]])
+def test_an_interval_with_nothing_readable_fails_and_names_its_files(run_operator, root, landed):
+    for name in [*landed, "_SUCCESS"]:
+        with write_atomically(root / DAY_1 / name) as file:
+            file.write(b'{"files": 0}')
+    ended = land(run_operator, DAY_1)
+    named = ", ".join(f"{DAY_1}/{name}" for name in landed)
+    assert ended["errors"] == {SAVE: f"No input was readable: {named}. The report says why."}
+    assert len(report_of(ended).ignored_files) == len(landed) + 1
 
 
 def test_a_longer_period_takes_its_own_folder_and_those_of_its_days(run_operator, root, sandbox):

@@ -10,7 +10,7 @@ from osdu_ingest.airflow import operators
 from osdu_ingest.airflow.dags import landing_dag
 from osdu_ingest.platform.uploads import UPLOADS_AT_ONCE
 from osdu_ingest.stages.upload.notes import Notes
-from osdu_ingest.testing import record, work_product
+from osdu_ingest.testing import record, well, work_product
 from tests.airflow.chains import finish, report_of, validate_interval
 from tests.airflow.deliveries import DAY_1, DAY_2, put
 from tests.airflow.payloads import CHECK, FINISH, PLAN, SAVE, VALIDATE, without_run
@@ -238,3 +238,28 @@ def test_an_empty_interval_succeeds_on_a_scheduler(airflow):
     interval = {"data_interval_start": "2025-07-01T00:00:00Z", "data_interval_end": "2025-07-02T00:00:00Z"}
     run = airflow.trigger("uploading", "empty", {}, logical_date=interval["data_interval_start"], **interval)
     assert (run.wait(), run.xcom(FINISH, "summary")) == ("success", "Nothing was loaded.")
+
+
+@pytest.mark.parametrize(
+    ("name", "content", "shares"),
+    [
+        ("a.las", b"~Version", 1),
+        ("a.las", b"~Version", 2),
+        ("a.json", b"{not JSON", 1),
+        ("a.json", b"{not JSON", 3),
+        ("a.json", b'[{"kind": "curve", "data": {}}]', 1),
+    ],
+)
+def test_a_file_that_a_dataset_uses_is_neither_ignored_nor_refused(run_operator, tasks, root, name, content, shares):
+    described = dataset("a")
+    described["data"]["DatasetProperties"]["FileSourceInfo"]["Name"] = name
+    put(root / DAY_1 / "manifest.json", described)
+    put(root / DAY_1 / "larger.json", *(well(str(number)) for number in range(20)))
+    (root / DAY_1 / name).write_bytes(content)
+    (root / DAY_1 / "unused.las").write_bytes(b"~Version")
+    validate_interval(run_operator, DAY_1, upload_files=True, max_shares=shares, bytes_per_share=1)
+    run_operator(operators.OsduCheckSharesOperator(task_id=CHECK))
+    tasks.save()
+    report = tasks.report()
+    assert (len(run_operator.instances_of(VALIDATE)), report.status) == (shares, "complete")
+    assert [each.source for each in report.ignored_files] == [f"{DAY_1}/unused.las"]

@@ -19,6 +19,7 @@ from osdu_ingest.inputs.data_folder import DataFolder
 from osdu_ingest.inputs.division import divide
 from osdu_ingest.inputs.sources import Source, find_sources
 from osdu_ingest.landing.data_folders import data_folders
+from osdu_ingest.landing.markers import is_marker
 from osdu_ingest.landing.periods import PeriodName, interval_folders
 from osdu_ingest.landing.shares import Share, read_share, write_plan
 from osdu_ingest.state.load import Load
@@ -68,8 +69,8 @@ class OsduPlanLandingOperator(OsduOperator):
             start, end = _interval(run)
             names = interval_folders(root, self.period, start.date(), end.date())
         sources = find_sources(names, root=root)
-        if not run.order.files and all(source.ignored_because for source in sources):
-            self.log.info("No .json file has landed under %s for this interval.", root)
+        if not run.order.files and all(source.ignored_because and is_marker(source.name) for source in sources):
+            self.log.info("No file has landed under %s for this interval.", root)
             return write_plan(run.work, [[]], self.period)  # Airflow 2 fails a cleared run that is mapped over nothing
         if not sources:
             raise UsageError("The folders that the trigger names are empty.")
@@ -112,16 +113,29 @@ class OsduValidateShareOperator(OsduValidateOperator):
 
 
 class OsduCheckSharesOperator(OsduCheckReferencesOperator):
-    """Checks references across all shares, or is skipped unless each of them was validated."""
+    """Checks references across all shares, or is skipped unless each of them was validated.
 
-    def __init__(self, **kwargs: Any) -> None:
+    :param landing_root: The same as the plan's. (templated)
+    """
+
+    template_fields: Sequence[str] = (*OsduCheckReferencesOperator.template_fields, "landing_root")
+
+    def __init__(self, *, landing_root: str | None = None, **kwargs: Any) -> None:
         # Under the usual rule, Airflow 2 waits for ever once a cleared run has fewer mapped tasks than before.
         super().__init__(**{**kwargs, "trigger_rule": "all_done"})
+        self.landing_root = landing_root
 
     def carry_out(self, run: Run) -> None:
         if {each.state for each in run.states([self.validate_task_id])} != {"success"}:
             raise AirflowSkipException("There was nothing to validate, or validation failed.")
         super().carry_out(run)
+
+    def run_stage(self, run: Run, parts: list[str], job: "Job") -> Load:
+        from osdu_ingest.stages.validate.data_sources import drop_notes_on_data
+
+        if len(parts) > 1 and xcom.finds_data_files(run.ti, self.validate_task_id):
+            drop_notes_on_data(run.work, parts, root_of(run, self.landing_root), run.order.files or ())
+        return super().run_stage(run, parts, job)
 
 
 class OsduSaveIntervalOperator(OsduSaveOperator):

@@ -12,6 +12,7 @@ from osdu_ingest.common.phrases import counted
 from osdu_ingest.errors import UsageError
 from osdu_ingest.inputs.data_folder import DataFolder
 from osdu_ingest.inputs.sources import Input, Source, find_sources, is_url
+from osdu_ingest.landing.markers import is_marker
 from osdu_ingest.settings import LoadOptions
 from osdu_ingest.state.load import Load, State
 from osdu_ingest.state.stages import Stage
@@ -20,6 +21,8 @@ if TYPE_CHECKING:
     from osdu_ingest.landing.shares import Share
     from osdu_ingest.platform.services import Platform
     from osdu_ingest.stages.pipeline import Job
+
+_FILES_NAMED = 10
 
 
 class StageOperator(OsduOperator):
@@ -82,6 +85,7 @@ class OsduValidateOperator(StageOperator):
 
     def carry_out(self, run: Run) -> None:
         from osdu_ingest.inputs.remote import url_source
+        from osdu_ingest.stages.validate.data_sources import validate_without_data
         from osdu_ingest.stages.validate.stage import validate_records
 
         options = self._load_options(run)
@@ -89,9 +93,12 @@ class OsduValidateOperator(StageOperator):
             meter, partition = platform.client.meter, platform.settings.partition
             download = partial(url_source, platform=platform, meter=meter)
             sources = find_sources(_as_inputs(self.sources(run, platform)), download)
-            load = validate_records(
-                run.work, sources, options, partition, platform.schemas, meter, self.data_folder(run)
-            )
+            files = self.data_folder(run)
+
+            def validated(some: Sequence[Source]) -> Load:
+                return validate_records(run.work, some, options, partition, platform.schemas, meter, files)
+
+            load = validate_without_data(validated, sources, run.work, files, files.path if files else None)
         xcom.push_part(run.ti, load.parts[0], partition, self.share)
         self.conclude(run, load)
 
@@ -158,13 +165,20 @@ class OsduSaveOperator(LaterStageOperator):
     def conclude(self, run: Run, load: Load, before: State | None = None) -> None:
         super().conclude(run, load, before)
         status, files = load.status(), sum(1 for note in load.state.files if note.finding)
-        if status == "no-input" and (files or run.order.files):  # an interval may well have nothing to load
-            raise LoadFailed("No input was readable. The report says why.")
+        if status == "no-input":
+            unread = [note.source for note in load.state.files if note.finding or not is_marker(note.source)]
+            if unread or run.order.files:  # an interval may well have nothing to load
+                raise LoadFailed(f"No input was readable{_listed(unread)}. The report says why.")
         if status == "rejections" and not run.allows_rejections:
             records = len(load.state.findings)
             lost = " and ".join(counted(n, noun) for n, noun in ((records, "record"), (files, "file")) if n)
             rest = "would be stored" if load.state.dry_run else "is stored"
             raise LoadFailed(f"Rejected {lost}; the rest {rest}. The report says why.")
+
+
+def _listed(names: Sequence[str]) -> str:
+    more = f" and {len(names) - _FILES_NAMED:,} more" if len(names) > _FILES_NAMED else ""
+    return f": {', '.join(names[:_FILES_NAMED])}{more}" if names else ""
 
 
 def _as_inputs(given: Any) -> list[Any]:
