@@ -11,6 +11,7 @@ import click
 from osdu_ingest.cli.demo import demo
 from osdu_ingest.cli.history import history
 from osdu_ingest.cli.load import run, schemas, validate, verify
+from osdu_ingest.cli.map import map_table
 from osdu_ingest.cli.report import report
 from osdu_ingest.cli.sandbox import sandbox
 from osdu_ingest.cli.signals import interrupt_on_signals
@@ -23,7 +24,7 @@ _INTERRUPTED = 130
 
 
 @click.group(
-    commands=[demo, run, validate, verify, history, undo, report, schemas, sandbox],
+    commands=[demo, run, validate, verify, map_table, history, undo, report, schemas, sandbox],
     context_settings={"help_option_names": ["-h", "--help"]},
 )
 @click.version_option(package_name="osdu-ingest")

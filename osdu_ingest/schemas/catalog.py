@@ -35,7 +35,7 @@ class Catalog:
 
     def request(self, kind: str) -> None:
         if kind not in self._fetches and kind not in self._validators:
-            self._fetches[kind] = self._pool.submit(self._fetch, kind)
+            self._fetches[kind] = self._pool.submit(schema_or_finding, self._source, kind)
 
     def verdicts(self, kind: str, records: Iterable[tuple[int, Record]]) -> Iterator[Verdict]:
         """One for each numbered record that needs attention, of a kind that was requested. Raises PlatformError."""
@@ -51,7 +51,7 @@ class Catalog:
                 if (warnings := validator.warnings(kept, findings)) or findings or kept is not record:
                     yield Verdict(number, findings, warnings, None if kept is record else kept)
             except UnusableSchema as error:
-                yield Verdict(number, [_unusable(kind, error)], [])
+                yield Verdict(number, [unusable(kind, error)], [])
 
     def _validator(self, kind: str) -> Validator | Finding:
         if kind not in self._validators:
@@ -60,17 +60,18 @@ class Catalog:
                     schema = self._fetches.pop(kind).result()
                 self._validators[kind] = schema if isinstance(schema, Finding) else Validator(schema, self._shared)
             except UnusableSchema as error:
-                self._validators[kind] = _unusable(kind, error)
+                self._validators[kind] = unusable(kind, error)
         return self._validators[kind]
 
-    def _fetch(self, kind: str) -> dict[str, Any] | Finding:
-        schema = self._source.fetch(kind)
-        if schema is not None:
-            return schema
-        versions = sorted(known.rpartition(":")[2] for known in self._source.versions(kind))
-        hint = f"These versions exist: {', '.join(versions)}." if versions else None
-        return Finding(Code.UNKNOWN_KIND, "/kind", f"There is no schema for {kind}.", kind, hint)
+
+def schema_or_finding(source: SchemaSource, kind: str) -> dict[str, Any] | Finding:
+    schema = source.fetch(kind)
+    if schema is not None:
+        return schema
+    versions = sorted(known.rpartition(":")[2] for known in source.versions(kind))
+    hint = f"These versions exist: {', '.join(versions)}." if versions else None
+    return Finding(Code.UNKNOWN_KIND, "/kind", f"There is no schema for {kind}.", kind, hint)
 
 
-def _unusable(kind: str, error: UnusableSchema) -> Finding:
+def unusable(kind: str, error: UnusableSchema) -> Finding:
     return Finding(Code.UNUSABLE_SCHEMA, "/kind", f"The schema of {kind} cannot be used: {error}.", kind)

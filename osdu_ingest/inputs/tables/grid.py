@@ -1,6 +1,7 @@
 """Opens a CSV, TSV or .xlsx file as named columns and a stream of rows."""
 
 from collections.abc import Collection, Iterator
+from functools import cached_property
 from pathlib import PurePosixPath
 
 from osdu_ingest.common.formulas import unmarked
@@ -9,6 +10,7 @@ from osdu_ingest.common.phrases import counted
 from osdu_ingest.inputs.tables.cells import Cell, Row, TableFault
 from osdu_ingest.inputs.tables.delimited import delimited_grids
 from osdu_ingest.inputs.tables.headers import Header, column_key, extent, find_header
+from osdu_ingest.inputs.tables.totals import TOTAL_LABELS, number_of_total
 from osdu_ingest.records.findings import FINDINGS_COLUMN, Code
 from osdu_ingest.records.limits import MAX_TABLE_COLUMNS, MAX_TABLE_ROWS
 
@@ -51,6 +53,16 @@ class Table:
 
     def rows(self) -> Iterator[Row]:
         """Those that are not empty, each with at least a cell for every column. May raise TableFault on the way."""
+        for row in self._rows():
+            if row.cells[0] in TOTAL_LABELS and row.number == self._number_of_total:
+                row.fault = "The row holds the totals of the rows above it. Remove it."
+            yield row
+
+    @cached_property
+    def _number_of_total(self) -> int | None:
+        return number_of_total(self._rows())
+
+    def _rows(self) -> Iterator[Row]:
         header, width = self._header, len(self._header)
         for row in self._grid.rows():
             if row.number <= self._header_number:

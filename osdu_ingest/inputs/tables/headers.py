@@ -3,6 +3,7 @@
 from collections.abc import Collection
 from statistics import multimode
 from typing import NamedTuple
+from unicodedata import normalize
 
 from osdu_ingest.common.json_text import excerpt
 from osdu_ingest.inputs.tables.cells import Cell, Grid, Row, TableFault
@@ -20,7 +21,7 @@ class Header(NamedTuple):
 
 
 def column_key(name: Cell) -> str:
-    return "".join(str(name).split()).casefold()
+    return "".join(normalize("NFC", str(name)).split()).casefold()
 
 
 def extent(cells: list[Cell]) -> int:

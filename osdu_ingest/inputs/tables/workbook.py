@@ -7,7 +7,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from datetime import datetime, time, timedelta
 from functools import cache, cached_property, partial
-from itertools import islice, repeat
+from itertools import count, islice, repeat
 from typing import Any
 from zipfile import ZipFile
 
@@ -50,9 +50,7 @@ class _Workbook:
     def rows(self, sheet: str) -> Iterator[Row]:
         with _explained():
             formulas = _cells_by_row(self._formulas[sheet]) if self._formulas else repeat(())
-            for number, (cells, written) in enumerate(
-                zip(_cells_by_row(self.values[sheet]), formulas, strict=False), 1
-            ):
+            for number, cells, written in zip(count(1), _cells_by_row(self.values[sheet]), formulas):
                 row = _row(number, cells, written)
                 if row.cells or number > MAX_TABLE_ROWS:  # the table refuses the latter
                     yield row
