@@ -16,6 +16,7 @@ from osdu_ingest.history.history import History, history_root
 from osdu_ingest.inputs.data_folder import DataFolder
 from osdu_ingest.inputs.remote import url_source
 from osdu_ingest.inputs.sources import Input, find_sources
+from osdu_ingest.inputs.tables.options import MapChoice, TableOptions
 from osdu_ingest.platform.services import Platform
 from osdu_ingest.records.ids import KIND, PARTITION
 from osdu_ingest.report.model import Report
@@ -40,6 +41,10 @@ def ingest(
     options: LoadOptions | None = None,
     schemas: Location | None = None,
     files: Location | None = None,
+    kind: str | None = None,
+    map: MapChoice | None = None,
+    encoding: str | None = None,
+    sheet: str | None = None,
     report_to: Location | Sequence[Location] = (),
     rejected_to: Location | None = None,
     resolved_to: Location | None = None,
@@ -53,11 +58,13 @@ def ingest(
     Settings default to the environment's, and schemas to the Schema service's. With `reindex`, a stored record whose
     latest version Search does not show is written again even if it is unchanged. With `files`, the files that
     datasets describe are uploaded from that folder. With `download` too, the files that the platform seems to have
-    are downloaded first, and uploaded again if they are absent or have other bytes.
+    are downloaded first, and uploaded again if they are absent or have other bytes. Tables are read by
+    `map`, a file or its parsed content, or as records of one `kind`.
     """
+    tables = TableOptions.of(kind, map, encoding, sheet)
     with (
         _connected(settings, progress) as (platform, meter),
-        _started(sources, options, meter, platform, history=history, files=files, download=download) as run,
+        _started(sources, options, meter, platform, None, history, files, download, tables) as run,
     ):
         return replace(run, reindex=reindex).carry_out(None, schemas, Outputs(report_to, rejected_to, resolved_to))
 
@@ -68,6 +75,10 @@ def validate(
     partition: str | None = None,
     options: LoadOptions | None = None,
     files: Location | None = None,
+    kind: str | None = None,
+    map: MapChoice | None = None,
+    encoding: str | None = None,
+    sheet: str | None = None,
     report_to: Location | Sequence[Location] = (),
     rejected_to: Location | None = None,
     resolved_to: Location | None = None,
@@ -78,7 +89,10 @@ def validate(
         raise UsageError("Placeholders and derived ids depend on the partition. Add --partition to write records out.")
     if partition and not PARTITION.fullmatch(partition):
         raise UsageError(f"The partition {partition!r} may hold only letters, digits and _ . -")
-    with _started(sources, _without_writing(options), Meter(progress), None, partition, files=files) as run:
+    tables = TableOptions.of(kind, map, encoding, sheet)
+    with _started(
+        sources, _without_writing(options), Meter(progress), None, partition, files=files, tables=tables
+    ) as run:
         return run.carry_out("validate", schemas, Outputs(report_to, rejected_to, resolved_to))
 
 
@@ -88,6 +102,10 @@ def verify(
     options: LoadOptions | None = None,
     schemas: Location | None = None,
     files: Location | None = None,
+    kind: str | None = None,
+    map: MapChoice | None = None,
+    encoding: str | None = None,
+    sheet: str | None = None,
     report_to: Location | Sequence[Location] = (),
     progress: ProgressListener | None = None,
     search: bool = False,
@@ -107,9 +125,10 @@ def verify(
     elif not (isinstance(search_seconds, int | float) and 0 <= search_seconds < math.inf):
         raise UsageError(f"--search-seconds must be a number from 0 upwards, not {search_seconds!r}.")
     options = _without_writing(options).model_copy(update={"on_drift": "overwrite"})  # whoever made a difference
+    tables = TableOptions.of(kind, map, encoding, sheet)
     with (
         _connected(settings, progress) as (platform, meter),
-        _started(sources, options, meter, platform, history=history, files=files, download=download) as run,
+        _started(sources, options, meter, platform, None, history, files, download, tables) as run,
     ):
         return replace(run, search_seconds=search_seconds).carry_out("verify", schemas, Outputs(report_to))
 
@@ -138,11 +157,22 @@ def undo(
 
 
 def pull_schemas(
-    *sources: Input, to: Location, settings: PlatformSettings | None = None, options: LoadOptions | None = None
+    *sources: Input,
+    to: Location,
+    settings: PlatformSettings | None = None,
+    options: LoadOptions | None = None,
+    kind: str | None = None,
+    map: MapChoice | None = None,
+    encoding: str | None = None,
+    sheet: str | None = None,
 ) -> dict[str, Path | None]:
     """Save the schema of each kind in the sources. Gives its file, or None for an unknown kind."""
     options = _without_writing(options)
-    with _connected(settings, None) as (platform, meter), _started(sources, options, meter, platform) as run:
+    tables = TableOptions.of(kind, map, encoding, sheet)
+    with (
+        _connected(settings, None) as (platform, meter),
+        _started(sources, options, meter, platform, tables=tables) as run,
+    ):
         load = run.read(None)
         if load.state.outage:
             raise PlatformError(load.state.outage)
@@ -204,10 +234,11 @@ def _started(
     history: HistoryChoice = False,
     files: Location | None = None,
     download: bool = False,
+    tables: TableOptions | None = None,
 ) -> Iterator[LocalRun]:
     if download and not files:
         raise UsageError("--download needs --files, the folder to compare the downloads with.")
-    found = find_sources(sources, partial(url_source, platform=platform, meter=meter))
+    found = find_sources(sources, partial(url_source, platform=platform, meter=meter), tables=tables)
     with (
         _work_folder() as work,
         _history(history, platform) as past,
@@ -215,7 +246,7 @@ def _started(
         partition = platform.settings.partition if platform else partition
         options = _checked(options, LoadOptions, LoadOptions)
         folder = DataFolder(files) if files else None
-        yield LocalRun(work, found, options, meter, platform, partition, past, folder, download)
+        yield LocalRun(work, found, options, meter, platform, partition, past, folder, download, tables)
 
 
 @contextmanager

@@ -24,6 +24,7 @@ if TYPE_CHECKING:
 @options.files
 @options.report
 @options.manifests
+@options.tables
 @options.reading
 @options.history
 @options.no_history
@@ -47,6 +48,7 @@ def run(sources: Sequence[str], **values: Any) -> int:
 @options.files
 @options.report
 @options.manifests
+@options.tables
 @options.reading
 @options.partition
 def validate(sources: Sequence[str], **values: Any) -> int:
@@ -63,6 +65,7 @@ def validate(sources: Sequence[str], **values: Any) -> int:
 @click.option("--search-seconds", type=float, metavar="N", help="How long --search waits for Search. Default: 60.")
 @options.files
 @options.report
+@options.tables
 @options.reading
 @options.history
 @options.no_history
@@ -109,6 +112,7 @@ def schemas() -> None:
     show_default=True,
     help="The folder to fill.",
 )
+@options.tables
 @options.reading
 @options.platform
 def pull(sources: Sequence[str], to: Path, **values: Any) -> int:
@@ -116,7 +120,8 @@ def pull(sources: Sequence[str], to: Path, **values: Any) -> int:
     from osdu_ingest import api
 
     settings = options.take_platform_settings(values)
-    saved = api.pull_schemas(*sources, to=to, settings=settings, options=options.take_load_options(values))
+    load_options = options.take_load_options(values)
+    saved = api.pull_schemas(*sources, to=to, settings=settings, options=load_options, **values)
     unknown = [kind for kind, path in saved.items() if path is None]
     say(f"Saved {counted(len(saved) - len(unknown), 'schema')} in {to}.")
     for kind in unknown:

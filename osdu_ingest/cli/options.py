@@ -113,6 +113,12 @@ manifests = _all(
     once("--resolved", "resolved_to", metavar="FILE", help="Write the whole load with derived ids filled in."),
 )
 files = once("--files", metavar="FOLDER", help="The folder or object store with the files that datasets describe.")
+tables = _all(
+    once("--map", metavar="FILE", help="Read tables by this YAML or JSON list of records with {{column}} in them."),
+    once("--kind", metavar="KIND", help="Read tables as records of this kind, with columns named as its fields."),
+    once("--encoding", metavar="NAME", help="The encoding of CSV files that are not UTF-8, such as cp1252."),
+    once("--sheet", metavar="NAME", help="The sheet to read in each workbook."),
+)
 schemas = once("--schemas", type=FOLDER, help="Take schemas from this folder, not from the Schema service.")
 history = once(
     "--history", metavar="FOLDER", help="Where the history is kept. Default: OSDU_HISTORY, or your own folder."

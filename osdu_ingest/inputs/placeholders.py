@@ -28,6 +28,9 @@ class Placeholders:
         # Escaped as JSON, so that a value with a quote in it stays one string.
         self._escaped = {name.encode(): encode(value)[1:-1] for name, value in self._values.items()}
 
+    def value_of(self, name: str) -> str | None:
+        return self._values.get(name)
+
     def fill_json(self, text: bytes) -> bytes:
         """Fill each {{NAME}} once, wherever it stands."""
         if b"{{" not in text:

@@ -13,6 +13,8 @@ from osdu_ingest.common.json_text import to_utf8
 from osdu_ingest.common.locations import afresh, is_inside, is_local, locate, real_path
 from osdu_ingest.errors import PlatformError, UsageError
 from osdu_ingest.inputs.readers import readers_by_suffix
+from osdu_ingest.inputs.tables.grid import TABLE_SUFFIXES
+from osdu_ingest.inputs.tables.options import TableOptions
 from osdu_ingest.records.limits import MAX_FILE_BYTES, FileTooLarge, join_within_limit
 
 Input = str | Path | dict[str, Any] | list[Any]
@@ -73,13 +75,17 @@ class _SequenceItem(msgspec.Struct):
 
 
 def find_sources(
-    inputs: Iterable[Input | Source], download: Callable[[str], Source] | None = None, root: Path | None = None
+    inputs: Iterable[Input | Source],
+    download: Callable[[str], Source] | None = None,
+    root: Path | None = None,
+    tables: TableOptions | None = None,
 ) -> list[Source]:
     """Each file once, in the order named; a folder's files by name.
 
-    With `root`, locations are relative to it, so are the sources' names, and nothing outside it is read.
+    With `root`, locations are relative to it, so are the sources' names, and nothing outside it is read. Tables in a
+    folder are ignored unless `tables` says how to read them.
     """
-    finder = _Finder(root)
+    finder = _Finder(root, tables)
     sources: list[Source] = []
     for number, location in enumerate(inputs, 1):
         if isinstance(location, Source):
@@ -93,13 +99,18 @@ def find_sources(
     return sources
 
 
+def is_table(name: str) -> bool:
+    return PurePosixPath(name).suffix.lower() in TABLE_SUFFIXES
+
+
 def is_url(location: str) -> bool:
     return location.startswith(("http://", "https://"))
 
 
 class _Finder:
-    def __init__(self, root: Path | None) -> None:
-        self._root = root
+    def __init__(self, root: Path | None, tables: TableOptions | None) -> None:
+        self._root, self._tables = root, tables
+        self._map = real_path(tables.map_file) if tables and tables.map_file else None
         self._seen: set[str] = set()
 
     def named(self, path: Path) -> Iterator[Source]:
@@ -126,10 +137,19 @@ class _Finder:
                 yield Source(self._name(path), bytes, ignored_because="hidden")
             elif path.is_dir():
                 yield from self._folder(path)
-            elif path.suffix.lower() not in readers_by_suffix():
-                yield Source(self._name(path), bytes, ignored_because="not a .json file")
+            elif reason := self._reason_to_ignore(path):
+                yield Source(self._name(path), bytes, ignored_because=reason)
             else:
                 yield from self._file(path, in_folder=True)
+
+    def _reason_to_ignore(self, path: Path) -> str:
+        if self._map and real_path(path) == self._map:
+            return "the map"
+        if not is_table(path.name):
+            return "" if path.suffix.lower() in readers_by_suffix() else "not a .json file"
+        if path.name.startswith("~$"):
+            return "Excel's lock file"
+        return "" if self._tables else "a table, which needs --map or --kind"
 
     def _file(self, path: Path, in_folder: bool = False, listed_in: tuple[Path, ...] = ()) -> Iterator[Source]:
         if not self._is_new(path):

@@ -14,6 +14,9 @@ class Code(StrEnum):
     UNREADABLE_FILE = "unreadable-file"
     INVALID_JSON = "invalid-json"
     INVALID_TABLE = "invalid-table"
+    MISSING_COLUMN = "missing-column"
+    INVALID_ROW = "invalid-row"
+    INVALID_CELL = "invalid-cell"
     NO_RECORDS = "no-records"
     CONFLICTING_OPTIONS = "conflicting-options"
     LIMIT_EXCEEDED = "limit-exceeded"
@@ -84,6 +87,14 @@ ADVICE = {
     ),
     Code.INVALID_TABLE: Advice(
         "A table or one of its rows cannot be read", "Correct the row, column or option that the message names."
+    ),
+    Code.MISSING_COLUMN: Advice(
+        "The map uses a column that the table lacks",
+        "Correct the name in the map or the header. If it is no column, set it with --var NAME=VALUE.",
+    ),
+    Code.INVALID_ROW: Advice("A row of a table cannot be read", "Correct the row as the message says."),
+    Code.INVALID_CELL: Advice(
+        "A cell does not fit its field", "Correct the cell, or say in the map how to read its column."
     ),
     Code.NO_RECORDS: Advice(
         "A file named as a source holds no manifest or record",

@@ -8,6 +8,7 @@ from osdu_ingest.common.threads import Pool
 from osdu_ingest.errors import UnusableSchema
 from osdu_ingest.records.findings import Code, Finding
 from osdu_ingest.records.references import Record
+from osdu_ingest.schemas.field_types import FieldType
 from osdu_ingest.schemas.nulls import without_refused_nulls
 from osdu_ingest.schemas.source import SchemaSource
 from osdu_ingest.schemas.validator import Validator
@@ -36,6 +37,12 @@ class Catalog:
     def request(self, kind: str) -> None:
         if kind not in self._fetches and kind not in self._validators:
             self._fetches[kind] = self._pool.submit(schema_or_finding, self._source, kind)
+
+    def field_types(self, kind: str) -> FieldType:
+        """Waits for the schema. Where there is none, the verdicts say so. Raises PlatformError or UnusableSchema."""
+        self.request(kind)
+        validator = self._validator(kind)
+        return FieldType.of_record(True if isinstance(validator, Finding) else validator.schema)
 
     def verdicts(self, kind: str, records: Iterable[tuple[int, Record]]) -> Iterator[Verdict]:
         """One for each numbered record that needs attention, of a kind that was requested. Raises PlatformError."""

@@ -27,7 +27,7 @@ class Validator:
     """Finds what one kind's schema objects to in a record."""
 
     def __init__(self, schema: Any, shared: SharedChecks) -> None:
-        self._schema, self._shared = schema, shared
+        self.schema, self._shared = schema, shared
         self._sound: dict[str, Any] = {}
 
     def findings(self, record: Record, most: int | None = MAX_FINDINGS_PER_RECORD) -> list[Finding]:
@@ -68,20 +68,18 @@ class Validator:
 
     @cached_property
     def _record(self) -> "_Object":
-        return _Object(
-            Reducer(self._schema), [Placed(self._schema)], (), self._shared, ("data", "kind", "acl", "legal")
-        )
+        return _Object(Reducer(self.schema), [Placed(self.schema)], (), self._shared, ("data", "kind", "acl", "legal"))
 
     @cached_property
     def _data(self) -> "_Object":
-        return _Object(Reducer(self._schema), self._record.demands.get("data", []), ("data",), self._shared)
+        return _Object(Reducer(self.schema), self._record.demands.get("data", []), ("data",), self._shared)
 
     @cached_property
     def _fields(self) -> Fields:
-        reducer = Reducer(self._schema)
+        reducer = Reducer(self.schema)
         demands = [
             Placed(schema["properties"]["data"], home)
-            for schema, home in reducer.possible([Placed(self._schema)])
+            for schema, home in reducer.possible([Placed(self.schema)])
             if isinstance(schema, dict) and "data" in schema.get("properties", ())
         ]
         return Fields(reducer, self._shared.patterns, demands, ("data",))

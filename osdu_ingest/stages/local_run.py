@@ -10,6 +10,7 @@ from osdu_ingest.errors import HistoryError, IngestError
 from osdu_ingest.history.history import History
 from osdu_ingest.inputs.data_folder import DataFolder
 from osdu_ingest.inputs.sources import Source
+from osdu_ingest.inputs.tables.options import TableOptions
 from osdu_ingest.platform.services import Platform
 from osdu_ingest.report.build import build_report
 from osdu_ingest.report.files import write_report
@@ -79,12 +80,15 @@ class LocalRun:
     history: History | None = None
     files: DataFolder | None = None
     download: bool = False  # whether stored files are checked by their bytes, and not only by their checksums
+    tables: TableOptions | None = None
     reindex: bool = False
     search_seconds: float | None = None  # how long Search may take to show the records; None leaves it unasked
 
     def read(self, schemas: SchemaSource | None) -> Load:
         def validated(sources: Sequence[Source]) -> Load:
-            return validate_records(self.work, sources, self.options, self.partition, schemas, self.meter, self.files)
+            return validate_records(
+                self.work, sources, self.options, self.partition, schemas, self.meter, self.files, self.tables
+            )
 
         return validate_without_data(validated, self.sources, self.work, self.files)
 
@@ -116,7 +120,9 @@ class LocalRun:
     def _through_stages(self, mode: Mode | None, schemas: SchemaSource) -> tuple[Load, bool]:
         """The load after the last stage, or after the one that met an outage; and whether Ctrl-C stopped it."""
         if not self.files and len(shares := shares_for_workers(self.sources)) > 1:
-            load = validate_in_workers(self.work, shares, self.options, self.partition, schemas, self.meter)
+            load = validate_in_workers(
+                self.work, shares, self.options, self.partition, schemas, self.meter, self.tables
+            )
         else:
             load = self.read(schemas)
         parts = load.parts
@@ -151,6 +157,8 @@ class LocalRun:
         for source in self.sources:
             if not (source.in_folder and is_report(source.paths[0])):
                 yield from source.paths
+        if self.tables and self.tables.map_file:
+            yield self.tables.map_file
         if schema_folder:
             yield from (path for path in Path(schema_folder).rglob("*.json") if path.is_file() and not is_report(path))
 

@@ -1,8 +1,9 @@
 """What the stages know about a load: one small entry per record, and what has become of it."""
 
+import re
 from collections import Counter
 from collections.abc import Iterable, Iterator
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from enum import StrEnum
 from typing import Any, Literal
 
@@ -19,6 +20,10 @@ from osdu_ingest.settings import LoadOptions
 from osdu_ingest.state.meter import StageMeasures
 
 Status = Literal["complete", "rejections", "differences", "no-input", "unfinished"]
+Columns = dict[str, dict[str, dict[str, str]]]
+"""The column that fills each field, by a table's section, the kind and the path, in which * is any position."""
+
+_POSITION = re.compile(r"/\d+(?=/|$)")
 
 
 class Outcome(StrEnum):
@@ -97,6 +102,8 @@ class State(msgspec.Struct):
     uploads: dict[int, Upload] = {}  # the files that were found for each dataset
     uploaded: list[int] = []  # the datasets that this run stored with newly sent files, or in a dry run would
     reupload: dict[int, str] = {}  # the datasets whose stored files failed a download, each with its fault
+    rows: dict[int, list[int]] = {}  # all the rows of each record that stands for several rows of a table
+    columns: Columns = {}
     files: list[FileNote] = []
     inputs: list[InputFile] = []
     run: str | None = None  # its id in the history
@@ -175,4 +182,14 @@ class Load:
         self.reject(index, [Finding(Code.REJECTED_REFERENCE, path, f"{message}: {cause.message}", cause.subject)])
 
     def _add(self, known: dict[int, list[Finding]], index: int, new: Iterable[Finding]) -> None:
+        if self.state.columns and (by_kind := self.state.columns.get(self.entries[index].section)):
+            new = [_naming_column(finding, by_kind.get(self.entries[index].kind, {})) for finding in new]
         known[index] = self._pool.share([*known.get(index, ()), *new][:MAX_FINDINGS_PER_RECORD])
+
+
+def _naming_column(finding: Finding, columns: dict[str, str]) -> Finding:
+    path = _POSITION.sub("/*", finding.path)
+    column = columns.get(path) or columns.get(path.removesuffix("/*"))
+    if not column or finding.code is Code.INVALID_CELL:  # that one names its own
+        return finding
+    return replace(finding, message=f"Column {column}: {finding.message}")

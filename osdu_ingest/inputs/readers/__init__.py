@@ -2,16 +2,31 @@
 
 import pkgutil
 from abc import ABC, abstractmethod
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from functools import cache
 from importlib import import_module
 from pathlib import PurePosixPath
-from typing import ClassVar
+from typing import ClassVar, NamedTuple
 
+from osdu_ingest.inputs.placeholders import Placeholders
 from osdu_ingest.inputs.shapes import RecordText, TriggerJudge
+from osdu_ingest.inputs.tables.options import TableOptions
+from osdu_ingest.inputs.tables.records import RowRecord
 from osdu_ingest.records.findings import Finding
+from osdu_ingest.schemas.field_types import FieldType
+from osdu_ingest.state.load import Columns
 
 _DEFAULT_SUFFIX = ".json"
+
+
+class Context(NamedTuple):
+    """What a reader may need to know about the load."""
+
+    judge_trigger: TriggerJudge
+    placeholders: Placeholders
+    partition: str
+    tables: TableOptions | None
+    field_types: Callable[[str], FieldType]  # by kind; raises PlatformError
 
 
 class Reader(ABC):
@@ -19,13 +34,16 @@ class Reader(ABC):
 
     suffixes: ClassVar[tuple[str, ...]]
 
-    def __init__(self, name: str, content: bytes, judge_trigger: TriggerJudge) -> None:
-        self.name, self.content, self.judge_trigger = name, content, judge_trigger
+    def __init__(self, name: str, content: bytes, context: Context) -> None:
+        self.name, self.content, self.context = name, content, context
         self.refused: list[tuple[str, Finding]] = []  # parts of the file that give no records, by their place
+        self.derives_ids = True  # False if no record can lack an id or use a surrogate key
+        self.rows: dict[int, list[int]] = {}  # as in the load's state, but by a record's number in this file
+        self.columns: Columns = {}
 
     @abstractmethod
-    def manifests(self) -> Iterable[Iterable[RecordText]]:
-        """Each record's JSON with its place, in groups. A surrogate key holds within its group."""
+    def manifests(self) -> Iterable[Iterable[RecordText | RowRecord]]:
+        """Each record with its place, in groups. A surrogate key holds within its group."""
 
     @abstractmethod
     def explain(self, error: ValueError) -> Finding:

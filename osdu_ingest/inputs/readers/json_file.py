@@ -13,7 +13,7 @@ class JsonReader(Reader):
 
     def manifests(self) -> list[list[RecordText]]:
         self.content = to_utf8(self.content)
-        document = records_in_value(f"{self.name}#", self.content, self.judge_trigger)
+        document = records_in_value(f"{self.name}#", self.content, self.context.judge_trigger)
         self.refused = document.refused
         return document.manifests
 

@@ -21,7 +21,7 @@ class JsonLinesReader(Reader):
 
     def manifests(self) -> list[list[RecordText]]:
         self.content = to_utf8(self.content)
-        document = records_in_items(f"{self.name}#line", self._lines(), self.judge_trigger)
+        document = records_in_items(f"{self.name}#line", self._lines(), self.context.judge_trigger)
         self.refused = document.refused
         return document.manifests
 

@@ -9,6 +9,7 @@ from typing import Any, Literal, NamedTuple
 
 from osdu_ingest.errors import IngestError, PlatformError
 from osdu_ingest.inputs.sources import Source
+from osdu_ingest.inputs.tables.options import TableOptions
 from osdu_ingest.settings import LoadOptions
 from osdu_ingest.state.meter import StageMeasures
 
@@ -23,6 +24,7 @@ class Assignment(NamedTuple):
     relayed: list[int]  # the sources whose content it must ask for
     options: LoadOptions
     partition: str | None
+    tables: TableOptions | None
 
 
 class Question(NamedTuple):

@@ -5,7 +5,7 @@ from pathlib import Path
 
 from osdu_ingest.common.locations import locate, real_path
 from osdu_ingest.inputs.data_folder import DataFolder
-from osdu_ingest.inputs.sources import Source
+from osdu_ingest.inputs.sources import Source, is_table
 from osdu_ingest.state.load import Load, Outcome, State
 from osdu_ingest.state.stages import Stage
 from osdu_ingest.state.work_folder import WorkFolder
@@ -38,12 +38,12 @@ def drop_notes_on_data(work: WorkFolder, parts: Sequence[str], root: Path, named
 
 
 def _data_among(names: Iterable[str], state: State, folder: Path, root: Path | None) -> set[str]:
-    """Those of the files that a dataset uses and that gave no sound record."""
+    """Those of the files that a dataset uses, and that are tables or gave no sound record."""
     ends = [each.first_record for each in state.inputs[1:]] + [len(state.outcomes)]
     manifests = {
         each.name
         for each, end in zip(state.inputs, ends, strict=False)
-        if Outcome.PENDING in state.outcomes[each.first_record : end]
+        if Outcome.PENDING in state.outcomes[each.first_record : end] and not is_table(each.name)
     }
     others = [name for name in names if name not in manifests]
     if not others:

@@ -7,6 +7,7 @@ from typing import Any
 from osdu_ingest.common.json_text import decode_exactly, encode, excerpt
 from osdu_ingest.inputs.placeholders import Placeholders, may_hold_placeholders
 from osdu_ingest.inputs.shapes import RecordText
+from osdu_ingest.inputs.tables.records import RowRecord
 from osdu_ingest.records.files import Upload
 from osdu_ingest.records.findings import Code, Finding
 from osdu_ingest.records.ids import ID, is_typed_id
@@ -36,6 +37,7 @@ class Draft:
     warnings: tuple[Finding, ...] = ()
     stamp_marks: int = 0
     upload: Upload | None = None
+    from_cells: bool = False  # then whatever looks like a placeholder is text
 
     def rewrite(self, record: Record) -> None:
         self.record, self.text = record, encode(record)
@@ -53,8 +55,10 @@ class Drafter:
             stamp._replace(values=list(map(self.placeholders.fill_name, stamp.values))) for stamp in options.stamps
         ]
 
-    def draft(self, found: RecordText) -> Draft:
+    def draft(self, found: RecordText | RowRecord) -> Draft:
         """Raises ValueError or RecursionError for a fault that condemns the whole file."""
+        if isinstance(found, RowRecord):
+            return self._of_row(found)
         if len(found.text) > MAX_RECORD_BYTES:
             return _too_large(found, len(found.text))
         text = bytes(found.text)
@@ -75,11 +79,19 @@ class Drafter:
             return _close(draft, Code.UNKNOWN_SECTION, f"{section or '/'} is no section of a manifest.", section)
         return draft
 
+    def _of_row(self, found: RowRecord) -> Draft:
+        section, position, record, text, findings, checkable = found
+        if len(text) > MAX_RECORD_BYTES:
+            return _too_large(found, len(text))
+        draft = Draft(section, position, record, text, findings, checkable, from_cells=True)
+        self._prepare(draft)
+        return draft
+
     def _prepare(self, draft: Draft) -> None:
         record, text = draft.record, draft.text
         if b":null" in text:
             record = _without_nulls_outside_content(record)
-        if may_hold_placeholders(text):
+        if not draft.from_cells and may_hold_placeholders(text):
             record = self.placeholders.fill_names(record)
         if type(record_id := record.get("id")) is str and record_id[-1:] == ":" and ID.fullmatch(record_id.rstrip(":")):
             record = record | {"id": record_id.rstrip(":")}
@@ -121,7 +133,7 @@ def _close(draft: Draft, code: Code, message: str, subject: str) -> Draft:
     return draft
 
 
-def _too_large(found: RecordText, size: int) -> Draft:
+def _too_large(found: RecordText | RowRecord, size: int) -> Draft:
     # It is never parsed, so its id is known only where it leads the record, as it nearly always does.
     named = _LEADING_ID.search(bytes(memoryview(found.text)[:2048]).partition(b'"data"')[0])
     draft = Draft(found.section, found.position, {"id": named[1].decode()} if named else {}, b"", [])

@@ -1,13 +1,13 @@
 """From files to drafts. A file that turns out to be faulty is taken back whole."""
 
 import hashlib
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from functools import partial
 
 from osdu_ingest.errors import PlatformError
-from osdu_ingest.inputs.readers import reader_for
-from osdu_ingest.inputs.shapes import RecordText
+from osdu_ingest.inputs.readers import Context, Reader, reader_for
 from osdu_ingest.inputs.sources import Source
+from osdu_ingest.inputs.tables.options import TableOptions
 from osdu_ingest.inputs.trigger_bodies import judge_trigger
 from osdu_ingest.records.findings import Code, Finding
 from osdu_ingest.records.limits import MAX_DEPTH, MAX_FILE_BYTES, FileTooLarge
@@ -32,13 +32,14 @@ class SourceFeeder:
         partition: str | None,
         meter: Meter,
         attacher: Attacher | None,
+        tables: TableOptions | None,
     ) -> None:
         self._attached = attacher.attached if attacher else iter
         self._checker, self._partition, self._meter = checker, partition or _STAND_IN_PARTITION, meter
         self._drafter = Drafter(options, self._partition)
-        self._judge_trigger = partial(
-            judge_trigger, options=options, partition=partition, placeholders=self._drafter.placeholders
-        )
+        placeholders = self._drafter.placeholders
+        judge = partial(judge_trigger, options=options, partition=partition, placeholders=placeholders)
+        self._context = Context(judge, placeholders, self._partition, tables, checker.field_types)
         self._state = checker.load.state
         self._bytes_done = self._bytes_total = 0
 
@@ -63,14 +64,14 @@ class SourceFeeder:
         first = len(self._checker.load.entries)
         try:
             with self._meter.step(Step.READ_INPUT):
-                reader = reader_for(source.name)(source.name, source.read(), self._judge_trigger)
+                reader = reader_for(source.name)(source.name, source.read(), self._context)
                 read = InputFile(source.name, source.location, hashlib.sha256(reader.content).hexdigest(), first)
         except FileTooLarge:
             return rejected(Code.LIMIT_EXCEEDED, f"The file is larger than the limit of {MAX_FILE_BYTES:,} bytes.")
         except OSError as error:
             return rejected(Code.UNREADABLE_FILE, f"The file cannot be read: {error.strerror or error}.")
         try:
-            has_manifests = self._read_manifests(reader.manifests())
+            has_manifests = self._read_manifests(reader)
         except PlatformError:
             self._retract(first)
             raise
@@ -80,6 +81,7 @@ class SourceFeeder:
                 return rejected(Code.LIMIT_EXCEEDED, f"The file nests far deeper than the limit of {MAX_DEPTH} levels.")
             return FileNote(source.name, reader.explain(error))
         self._state.files += [FileNote(place.removesuffix("#"), finding) for place, finding in reader.refused]
+        self._state.rows |= {first + number: rows for number, rows in reader.rows.items()}
         self._state.inputs += [read] * has_manifests
         if has_manifests or reader.refused:
             return None
@@ -91,16 +93,17 @@ class SourceFeeder:
         self._checker.retract(first)
         del self._state.stamp_marks[first:]
 
-    def _read_manifests(self, manifests: Iterable[Iterable[RecordText]]) -> bool:
+    def _read_manifests(self, reader: Reader) -> bool:
         """Whether there was any."""
-        done, has_manifests = 0, False
+        done, count, has_manifests, manifests = 0, 0, False, reader.manifests()
+        self._state.columns |= reader.columns
         for records in manifests:
             has_manifests = True
             drafts = self._attached(map(self._drafter.draft, records))
-            for count, draft in enumerate(resolve_surrogates(drafts, self._partition)):
+            for draft in resolve_surrogates(drafts, self._partition) if reader.derives_ids else drafts:
                 self._add(draft)
                 done += len(draft.text)
-                if count % 1000 == 999:
+                if (count := count + 1) % 1000 == 0:
                     self._report_progress(done)
         return has_manifests
 

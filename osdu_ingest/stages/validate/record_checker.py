@@ -11,6 +11,7 @@ from osdu_ingest.records.findings import Finding
 from osdu_ingest.records.ids import KIND, SURROGATE_PREFIX, split_reference, unversioned_target
 from osdu_ingest.records.references import Record, find_references, parent_references, parents, with_parent_versions
 from osdu_ingest.schemas.catalog import Catalog
+from osdu_ingest.schemas.field_types import FieldType
 from osdu_ingest.stages.validate.datasets import dataset_findings
 from osdu_ingest.stages.validate.drafts import Draft
 from osdu_ingest.stages.validate.storage_rules import StorageRules
@@ -80,6 +81,9 @@ class RecordChecker:
             while queue and queue[-1][0] >= first:
                 queue.pop()
 
+    def field_types(self, kind: str) -> FieldType:
+        return self._catalog.field_types(kind) if self._catalog else FieldType.of_record()
+
     def finish(self) -> Load:
         self._advance()
         self._advance()
@@ -87,7 +91,7 @@ class RecordChecker:
 
     def _check(self, index: int, entry: Entry, draft: Draft) -> list[Finding]:
         record, kind, findings = draft.record, entry.kind, draft.findings
-        if b"{{" in draft.text:
+        if not draft.from_cells and b"{{" in draft.text:
             findings += leftover_placeholders(record)
         if faults := self._storage_rules.findings(record):
             findings += _elsewhere(findings, faults)

@@ -6,6 +6,7 @@ from osdu_ingest.common.garbage import rare_garbage_collection
 from osdu_ingest.common.threads import Pool
 from osdu_ingest.inputs.data_folder import DataFolder
 from osdu_ingest.inputs.sources import Source
+from osdu_ingest.inputs.tables.options import TableOptions
 from osdu_ingest.schemas.catalog import Catalog
 from osdu_ingest.schemas.source import MAX_CONCURRENT_FETCHES, SchemaSource
 from osdu_ingest.settings import LoadOptions
@@ -28,12 +29,13 @@ def validate_records(
     schemas: SchemaSource | None,
     meter: Meter,
     files: DataFolder | None = None,
+    tables: TableOptions | None = None,
 ) -> Load:
     """Write one part of a load. Several calls, each with some of the files, can run side by side.
 
     Without a partition, ids may be in any. An outage is not raised but noted in the load's state.
     """
-    load = write_part(work, sources, options, partition, schemas, meter, files)
+    load = write_part(work, sources, options, partition, schemas, meter, files, tables)
     load.state.measures.append(meter.measures())
     work.write(load, Stage.VALIDATE)
     return load
@@ -47,6 +49,7 @@ def write_part(
     schemas: SchemaSource | None,
     meter: Meter,
     files: DataFolder | None = None,
+    tables: TableOptions | None = None,
 ) -> Load:
     """Write the records' text and entries. The state is left for the caller to write."""
     meter.begin(Stage.VALIDATE.title, Step.PARSE)
@@ -58,7 +61,8 @@ def write_part(
     ):
         catalog = Catalog(schemas, pool, meter) if schemas else None
         checker = RecordChecker(part, catalog, partition, options.reference_whitelist, meter)
-        SourceFeeder(checker, options, partition, meter, Attacher(files, readers) if files else None).read(sources)
+        attacher = Attacher(files, readers) if files else None
+        SourceFeeder(checker, options, partition, meter, attacher, tables).read(sources)
         load = checker.finish()
         load.state.partition, load.state.options = partition, options.model_dump(include=set(LoadOptions.model_fields))
         with meter.step(Step.WORK_FILES):

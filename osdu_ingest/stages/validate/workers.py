@@ -23,6 +23,7 @@ from osdu_ingest.common.threads import Pool
 from osdu_ingest.errors import IngestError
 from osdu_ingest.inputs.division import divide
 from osdu_ingest.inputs.sources import Source
+from osdu_ingest.inputs.tables.options import TableOptions
 from osdu_ingest.schemas.source import MAX_CONCURRENT_FETCHES, SchemaSource
 from osdu_ingest.settings import LoadOptions
 from osdu_ingest.stages.validate.channel import Assignment, Channel, Finished, Progress, Question
@@ -56,6 +57,7 @@ def validate_in_workers(
     partition: str | None,
     schemas: SchemaSource,
     meter: Meter,
+    tables: TableOptions | None = None,
 ) -> Load:
     """Of the load, only its parts and any outage are given. The rest is in the work folder."""
     meter.begin(Stage.VALIDATE.title, Step.PARSE)
@@ -64,7 +66,7 @@ def validate_in_workers(
         relay = Relay(schemas, pool)
         for number, share in enumerate(shares):
             worker = running.enter_context(_started_worker())
-            arguments = number, _assignment(work, share, options, partition), share, relay, news
+            arguments = number, _assignment(work, share, options, partition, tables), share, relay, news
             threading.Thread(target=worker.attend, args=arguments, daemon=True).start()
         results = _await_all(news, shares, meter)
     measures = _as_one_stage(meter.measures(), [result.measures for result in results])
@@ -124,7 +126,9 @@ def _started_worker() -> Iterator[_Worker]:
             process.wait()
 
 
-def _assignment(work: WorkFolder, share: Sequence[Source], options: LoadOptions, partition: str | None) -> Assignment:
+def _assignment(
+    work: WorkFolder, share: Sequence[Source], options: LoadOptions, partition: str | None, tables: TableOptions | None
+) -> Assignment:
     # Any other source may need credentials, or mean something else to another process, as /dev/stdin does.
     relayed = [index for index, source in enumerate(share) if not (source.in_folder and is_local(source.paths[0]))]
     sources = list(share)
@@ -132,7 +136,9 @@ def _assignment(work: WorkFolder, share: Sequence[Source], options: LoadOptions,
         sources[index] = replace(share[index], read=bytes, paths=())
     # A subclass of the options may live in the main module, which the worker does not have.
     plain_options = LoadOptions(**options.model_dump(include=set(LoadOptions.model_fields)))
-    return Assignment(str(work.path), sources, relayed, plain_options, partition)
+    return Assignment(
+        str(work.path), sources, relayed, plain_options, partition, tables and replace(tables, map_file=None)
+    )
 
 
 def _await_all(

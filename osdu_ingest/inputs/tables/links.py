@@ -1,0 +1,51 @@
+"""Makes ids and references of what a table calls things."""
+
+import re
+from urllib.parse import quote
+
+from osdu_ingest.common.json_text import excerpt
+from osdu_ingest.inputs.tables.values import CellFault
+from osdu_ingest.records.ids import is_reference
+
+TYPED_PREFIX = re.compile(r"[\w.-]++:(?=[\w.-]+?--[\w.-])[\w.-]++:", re.ASCII)
+ANY_PREFIX = re.compile(r"[\w.-]++:[\w.-]++:", re.ASCII)
+
+_UNSAFE = re.compile(r"%(?![0-9A-F]{2})|[^\w.:%-]|:\Z", re.ASCII)
+_ESCAPES = {chr(code): f"%{code:02X}" for code in range(128)}
+
+
+def escaped(key: str) -> str:
+    """What is percent-encoded already stays as it is. So do colons, except a last one, which would mark a reference."""
+    return key if key.isalnum() and key.isascii() else _UNSAFE.sub(_escape, key)
+
+
+def whole_id(text: str, prefix: str) -> str:
+    """From a key, or from an id that may still need encoding."""
+    if ":" in text:
+        own = ANY_PREFIX.match(text)
+        if own and (TYPED_PREFIX.match(text) or own[0].partition(":")[2] == prefix.partition(":")[2]):
+            return own[0] + escaped(text[own.end() :].removesuffix(":"))
+        _refuse_placeholder(text)
+    return prefix + escaped(text)
+
+
+def whole_reference(text: str, prefix: str | None) -> str:
+    """From a key, an id or a reference. Without the one `prefix` that its field allows, a key will not do."""
+    if ":" in text:
+        if TYPED_PREFIX.match(text):
+            return text if is_reference(text) else f"{whole_id(text, '')}:"
+        _refuse_placeholder(text)
+    if not prefix:
+        hint = "Write the whole id, in the map as {{NAMESPACE}}:group--Type:{{column}}."
+        raise CellFault(f"{excerpt(text)} is only a key, and the field can refer to several types.", hint)
+    return f"{prefix}{escaped(text)}:"
+
+
+def _refuse_placeholder(text: str) -> None:
+    if text.startswith(("{{", "<namespace>:", "surrogate-key:")):
+        message = f"{excerpt(text)} starts with a placeholder or a surrogate key, which work only in a map."
+        raise CellFault(message, "Write the key alone, or the whole id with its partition.")
+
+
+def _escape(match: re.Match[str]) -> str:
+    return _ESCAPES.get(match[0]) or quote(match[0])
