@@ -15,6 +15,8 @@ _EXAMPLES = 3
 
 _PHRASES = {
     Code.LIMIT_EXCEEDED: "past a limit",
+    Code.INVALID_ROW: "from a row that cannot be read",
+    Code.INVALID_CELL: "with a cell that does not fit its field",
     Code.UNKNOWN_SECTION: "outside the manifest's sections",
     Code.UNRESOLVED_PLACEHOLDER: "with a placeholder left",
     Code.INVALID_RECORD: "in a form that Storage does not keep",

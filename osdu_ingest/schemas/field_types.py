@@ -37,6 +37,11 @@ class FieldType:
         return list(dict.fromkeys(name for schema, _ in self._schemas for name in schema.get("properties", ())))
 
     @property
+    def constants(self) -> list[Any]:
+        """Values that an alternative fixes. GeoTypeID is a reference in all of its alternatives but one."""
+        return [schema["const"] for schema, _ in self._schemas if "const" in schema]
+
+    @property
     def is_reference(self) -> bool:
         return bool(self._relationships)
 

@@ -160,7 +160,9 @@ class FieldCompiler:
             return _chain([stated, as_text, partial(whole_id, prefix=f"{self.partition}:{id_type}:")])
         if kind.is_reference:
             prefix = kind.target and f"{self.partition}:{kind.target}:"
-            return _remembering(_chain([stated, as_text, partial(whole_reference, prefix=prefix)]))
+            return _remembering(
+                _chain([stated, as_text, partial(whole_reference, prefix=prefix, constants=kind.constants)])
+            )
         return stated
 
     def _as_stated(self, slot: Slot | None, settings: dict[str, tuple[Any, ...]], kind: FieldType) -> Convert:

@@ -1,6 +1,7 @@
 """Makes ids and references of what a table calls things."""
 
 import re
+from collections.abc import Container
 from urllib.parse import quote
 
 from osdu_ingest.common.json_text import excerpt
@@ -29,8 +30,10 @@ def whole_id(text: str, prefix: str) -> str:
     return prefix + escaped(text)
 
 
-def whole_reference(text: str, prefix: str | None) -> str:
+def whole_reference(text: str, prefix: str | None, constants: Container[object] = ()) -> str:
     """From a key, an id or a reference. Without the one `prefix` that its field allows, a key will not do."""
+    if text in constants:
+        return text
     if ":" in text:
         if TYPED_PREFIX.match(text):
             return text if is_reference(text) else f"{whole_id(text, '')}:"
