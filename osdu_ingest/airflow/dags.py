@@ -11,6 +11,7 @@ from osdu_ingest.airflow.hook import OsduHook
 from osdu_ingest.airflow.links import TAG
 from osdu_ingest.airflow.operators.landing import BYTES_PER_SHARE, MAX_SHARES
 from osdu_ingest.airflow.operators.uploads import BYTES_PER_UPLOAD_SHARE
+from osdu_ingest.landing.maps import Maps, check_maps
 from osdu_ingest.landing.periods import PERIODS, PeriodName
 from osdu_ingest.state.stages import Stage
 
@@ -56,6 +57,7 @@ def landing_dag(
     landing_root: str | None = None,
     max_shares: int = MAX_SHARES,
     bytes_per_share: int = BYTES_PER_SHARE,
+    maps: Maps | None = None,
     upload_files: bool = False,
     bytes_per_upload_share: int = BYTES_PER_UPLOAD_SHARE,
     osdu_conn_id: str = OsduHook.default_conn_name,
@@ -65,10 +67,12 @@ def landing_dag(
 ) -> DAG:
     """A DAG that loads each period's landing folder once the period has ended, and can be backfilled.
 
+    `maps` says how to read the tables that match each file name pattern.
     With `upload_files`, it also uploads the files in that folder that the datasets describe.
     """
     from airflow.timetables.interval import CronDataIntervalTimetable
 
+    check_maps(maps := maps or {})
     own = {
         "description": f"Loads each {period}'s landing folder into OSDU",
         "schedule": CronDataIntervalTimetable(PERIODS[period].cron, "UTC"),
@@ -84,9 +88,10 @@ def landing_dag(
             max_shares=max_shares,
             bytes_per_share=bytes_per_share,
             upload_files=upload_files,
+            table_patterns=list(maps),
         )
         validate = operators.OsduValidateShareOperator.partial(
-            task_id=Stage.VALIDATE.task_id, landing_root=landing_root
+            task_id=Stage.VALIDATE.task_id, landing_root=landing_root, maps=maps
         )
         pool = _in_pool(storage_pool)
         tasks: list[Any] = [

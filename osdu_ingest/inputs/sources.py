@@ -32,6 +32,7 @@ class Source:
     ignored_because: str = ""
     paths: tuple[Path, ...] = ()  # the file, and the sequence file that listed it
     inline: bool = False
+    tables: TableOptions | None = None  # for a table that is not read as the load's others are
 
     @property
     def location(self) -> str | None:

@@ -46,14 +46,16 @@ def land(run_operator, day=None, conf=None, days=1, **plan_arguments):
     return _to_the_end(run_operator, later)
 
 
-def validate_interval(run_operator, day=None, conf=None, days=1, **plan_arguments):
+def validate_interval(run_operator, day=None, conf=None, days=1, maps=None, **plan_arguments):
+    plan_arguments["table_patterns"] = list(maps or ())
     begins = day and datetime.fromisoformat(day).replace(tzinfo=UTC)
     run_operator.interval = begins and (begins, begins + timedelta(days=days))
     run_operator.run_id, run_operator.tasks = f"run-{day}", {}
     plan = run_operator(operators.OsduPlanLandingOperator(task_id=PLAN, **plan_arguments), conf or {})["return_value"]
     for share in plan:
         with suppress(*ENDINGS):
-            run_operator(operators.OsduValidateShareOperator(task_id=VALIDATE, share=share), map_index=share["index"])
+            task = operators.OsduValidateShareOperator(task_id=VALIDATE, share=share, maps=maps)
+            run_operator(task, map_index=share["index"])
 
 
 def report_of(last_xcom):

@@ -5,6 +5,7 @@ from functools import partial
 
 from osdu_ingest.airflow.dags import ingest_dag, landing_dag
 from osdu_ingest.airflow.operators import OsduValidateOperator
+from osdu_ingest.testing import well
 
 quick_retry = {"retries": 1, "retry_delay": timedelta(0)}
 
@@ -20,6 +21,16 @@ uploading = landing_dag(
     schedule=None,
     is_paused_upon_creation=False,
     default_args=quick_retry,
+)
+tables = landing_dag(
+    "tables",
+    maps={
+        "wellbores*.csv": "maps/wellbores.json",
+        "well*.csv": [well(None, Name="{{Well}}") | {"id": "{{Well}}"}],
+    },
+    bytes_per_share=1,
+    schedule=None,
+    is_paused_upon_creation=False,
 )
 templated = ingest_dag(
     "templated",

@@ -17,8 +17,9 @@ from osdu_ingest.common.phrases import counted
 from osdu_ingest.errors import UsageError
 from osdu_ingest.inputs.data_folder import DataFolder
 from osdu_ingest.inputs.division import divide
-from osdu_ingest.inputs.sources import Source, find_sources
+from osdu_ingest.inputs.sources import Source
 from osdu_ingest.landing.data_folders import data_folders
+from osdu_ingest.landing.maps import Maps, find_landed, with_maps
 from osdu_ingest.landing.markers import is_marker
 from osdu_ingest.landing.periods import PeriodName, interval_folders
 from osdu_ingest.landing.shares import Share, read_share, write_plan
@@ -41,6 +42,7 @@ class OsduPlanLandingOperator(OsduOperator):
     :param max_shares: The most tasks that validate side by side.
     :param bytes_per_share: How much input makes one more of them worth starting.
     :param upload_files: Whether validation looks for datasets' files in the interval's folders.
+    :param table_patterns: The patterns of the tables that validation has maps for.
     """
 
     template_fields: Sequence[str] = (*OsduOperator.template_fields, "landing_root")
@@ -53,13 +55,14 @@ class OsduPlanLandingOperator(OsduOperator):
         max_shares: int = MAX_SHARES,
         bytes_per_share: int = BYTES_PER_SHARE,
         upload_files: bool = False,
+        table_patterns: Sequence[str] = (),
         **kwargs: Any,
     ) -> None:
         super().__init__(**kwargs)
         if min(max_shares, bytes_per_share) < 1:
             raise ValueError("max_shares and bytes_per_share must be at least 1")
         self.landing_root, self.period, self.upload_files = landing_root, period, upload_files
-        self.max_shares, self.bytes_per_share = max_shares, bytes_per_share
+        self.max_shares, self.bytes_per_share, self.table_patterns = max_shares, bytes_per_share, table_patterns
 
     def carry_out(self, run: Run) -> list[Share]:
         if run.order.manifest is not None:
@@ -68,7 +71,7 @@ class OsduPlanLandingOperator(OsduOperator):
         if not names:
             start, end = _interval(run)
             names = interval_folders(root, self.period, start.date(), end.date())
-        sources = find_sources(names, root=root)
+        sources = find_landed(names, root, self.table_patterns)
         if not run.order.files and all(source.ignored_because and is_marker(source.name) for source in sources):
             self.log.info("No file has landed under %s for this interval.", root)
             return write_plan(run.work, [[]], self.period)  # Airflow 2 fails a cleared run that is mapped over nothing
@@ -89,17 +92,25 @@ class OsduValidateShareOperator(OsduValidateOperator):
 
     :param share: One item of the plan's result.
     :param landing_root: The same as the plan's. (templated)
+    :param maps: By file name pattern, how to read tables. A map's relative path starts from the DAG file's folder.
     """
 
     template_fields: Sequence[str] = (*OsduValidateOperator.template_fields, "landing_root")
 
-    def __init__(self, *, share: Share, landing_root: str | None = None, **kwargs: Any) -> None:
+    def __init__(
+        self, *, share: Share, landing_root: str | None = None, maps: Maps | None = None, **kwargs: Any
+    ) -> None:
         super().__init__(**kwargs)
         self.share: Share = share
-        self.landing_root = landing_root
+        self.landing_root, self.maps = landing_root, maps
 
     def sources(self, run: Run, platform: "Platform") -> list[Source]:
-        return read_share(run.work, self.share, root_of(run, self.landing_root))
+        sources = read_share(run.work, self.share, root_of(run, self.landing_root))
+        return with_maps(sources, self.maps or {}, self._find_map)
+
+    def _find_map(self, location: str) -> Path:
+        is_relative = "://" not in location and not Path(location).is_absolute()
+        return Path(self.dag.folder, location) if is_relative else open_location(location)
 
     def data_folder(self, run: Run) -> DataFolder | None:
         folders = self.share.get("data_folders")

@@ -62,9 +62,10 @@ class SourceFeeder:
             return FileNote(source.name, Finding(code, "", message))
 
         first = len(self._checker.load.entries)
+        context = self._context._replace(tables=source.tables) if source.tables else self._context
         try:
             with self._meter.step(Step.READ_INPUT):
-                reader = reader_for(source.name)(source.name, source.read(), self._context)
+                reader = reader_for(source.name)(source.name, source.read(), context)
                 read = InputFile(source.name, source.location, hashlib.sha256(reader.content).hexdigest(), first)
         except FileTooLarge:
             return rejected(Code.LIMIT_EXCEEDED, f"The file is larger than the limit of {MAX_FILE_BYTES:,} bytes.")
