@@ -19,6 +19,7 @@ SECTIONS = (
     "cores",
     "scale",
     "growth",
+    "tables",
     "undo",
     "weeks",
     "uploads",

@@ -94,8 +94,8 @@ class Cli:
     def undo(self, run: str, platform: StandIn) -> Result:
         return measure([COMMAND, "undo", run, "--report", self._report], platform.environment(), self._report)
 
-    def validate(self, workload: Workload, schemas: Path) -> Result:
-        command = [COMMAND, "validate", workload.folder, *VARIABLE_OPTIONS, "--schemas", schemas]
+    def validate(self, workload: Workload, schemas: Path, *options: str) -> Result:
+        command = [COMMAND, "validate", workload.folder, *VARIABLE_OPTIONS, "--schemas", schemas, *options]
         return measure([*command, "--report", self._report], report=self._report)
 
 

@@ -15,6 +15,7 @@ from benchmarks.growth import GrowthInputs
 from benchmarks.platforms import LATENCY, USUAL, Platform
 from benchmarks.routes import Cli, Dag, Library, Result, dag_route, measure, pinned_to
 from benchmarks.stand_in import StandIn, stand_in
+from benchmarks.tables import as_table
 from benchmarks.weeks import Weeks, bytes_in
 from benchmarks.workloads import MAIN_RECORDS, Generator, Workload
 from harness.paths import COMMAND, SAMPLE_SCHEMAS
@@ -77,6 +78,39 @@ class Suite:
 
         for name in list(self._shapes)[1:]:
             self._goal(f"{name}, CPU per byte", cpu_per_byte(name) / cpu_per_byte(MAIN), 3, "x the main workload's")
+
+    def tables(self, count: int = 200_000) -> None:
+        """Without latency. Validation alone is shown too, since all that a table adds is spent there."""
+        few = self._generator.log_curve_types(100)
+        table, map_file = as_table(few, self._scratch / "few-rows")
+        table.loaded_before = few.folder
+        assert (
+            self._attempt(self._cli, table, self._schemas, {}, [f"--map={map_file}"]).report.counts["unchanged"] == 100
+        )
+
+        curves = self._generator.log_curve_types(count)
+        table, map_file = as_table(curves, self._scratch / "many-rows")
+        results = {}
+        for form, workload, options in ("JSON", curves, []), ("CSV", table, [f"--map={map_file}"]):
+            checked = self._cli.validate(workload, self._schemas, "--partition=opendes", *options)
+            loaded = self._attempt(self._cli, workload, self._schemas, {"latency": 0}, options)
+            assert checked.report.counts["valid"] == loaded.report.counts["created"] == count
+            results |= {("validate", form): checked, ("run", form): loaded}
+        print_table(
+            [f"{count:,} records", "Time", "CPU", "Memory"],
+            (
+                [
+                    f"`{command}`, {form}",
+                    f"{each.seconds:.1f} s",
+                    f"{each.cpu_seconds:.1f} s",
+                    f"{each.megabytes:.0f} MB",
+                ]
+                for (command, form), each in sorted(results.items())
+            ),
+        )
+        name, from_csv, from_json = f"A CSV of {count:,} rows", results["run", "CSV"], results["run", "JSON"]
+        self._goal(f"{name}, CPU time", from_csv.cpu_seconds / from_json.cpu_seconds, 1.5, "x JSON's")
+        self._goal(f"{name}, peak memory", from_csv.megabytes / from_json.megabytes, 1.5, "x JSON's")
 
     def undo(self) -> None:
         changed = self._generator.again(1)

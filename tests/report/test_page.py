@@ -1,3 +1,5 @@
+import csv
+import json
 from dataclasses import replace
 from pathlib import Path
 
@@ -346,3 +348,19 @@ def test_10_000_writes_in_64_lanes_keep_the_page_light(show, samples, tmp_path):
     assert page.locator(".writes path.throttled").get_attribute("d").count("M") == 104
     assert page.locator("*").count() < 1000
     assert (tmp_path / "report.html").stat().st_size < 200_000
+
+
+@pytest.mark.parametrize("text", [MARKUP, "=1+1", "{{NAMESPACE}}", "{{Key}}", '","Rank":1,"x":"\\', "007", "null"])
+def test_text_in_a_cell_stays_text_in_the_record_and_the_page(show, sandbox, tmp_path, text):
+    with (tmp_path / "wells.csv").open("w", newline="") as file:
+        csv.writer(file).writerows([["Key", "Name", "Choice"], ["sound", text, "known"], ["faulty", "Well", text]])
+    mapped = well(None, Name="{{Name}}", Source="{{Choice | lookup('choices')}}") | {"id": "{{Key}}"}
+    lookups = {"$lookups": {"choices": {"known": "Known"}}}
+    report = ingest(tmp_path / "wells.csv", map=[lookups, mapped], settings=settings_for(sandbox))
+    assert sandbox.records().keys() == {well_id("sound")}
+    assert sandbox.records()[well_id("sound")]["data"] == {"Name": text, "Source": "Known"}
+    ((finding,),) = (each.findings for each in report.rejected)
+    assert json.dumps(text)[1:20] in finding.message
+    page = show(report)
+    expect(page.locator(".finding", has_text=finding.message).first).to_be_visible()
+    assert (page.locator("mark").count(), page.locator("script").count()) == (0, 2)
