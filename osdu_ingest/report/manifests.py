@@ -15,7 +15,7 @@ from osdu_ingest.records.ids import reference_to
 from osdu_ingest.records.references import Record, replace_strings, with_parent_versions
 from osdu_ingest.records.sections import manifest_holding, manifest_of
 from osdu_ingest.report.pieces import JsonPieces
-from osdu_ingest.state.load import Load, Outcome
+from osdu_ingest.state.load import Entry, Load, Outcome
 from osdu_ingest.state.work_folder import RecordTexts, WorkFolder
 
 
@@ -62,20 +62,25 @@ def _write(work: WorkFolder, load: Load, indexes: Iterable[int], path: Path) -> 
     groups: dict[str, array[int]] = defaultdict(lambda: array("q"))
     versions = {} if load.state.dry_run else dict(load.state.parent_versions)
     manifest_at, in_doubt = cache(manifest_of), _in_doubt(load)
+    keyed_tables = {entry.section for entry in load.entries if entry.surrogate_key} & load.state.columns.keys()
+
+    def scope_of(entry: Entry) -> str:
+        return entry.source if entry.section in keyed_tables else manifest_at(entry.section)
+
     keys: dict[str, dict[str, str]] = defaultdict(dict)  # by manifest and reference
     for index in indexes:
         entry = load.entries[index]
         versions.pop(entry.id, None)  # a parent that is written too gets its version when both are loaded
         if entry.size:  # a record past the size limit was never kept
-            groups[manifest_at(entry.section)].append(index)
+            groups[scope_of(entry)].append(index)
         if entry.id in in_doubt and entry.surrogate_key is not None:
-            keys[manifest_at(entry.section)][reference_to(entry.id)] = entry.surrogate_key
+            keys[scope_of(entry)][reference_to(entry.id)] = entry.surrogate_key
     with RecordTexts(work, load) as texts, write_atomically(path) as file:
 
         def text_of(record: _Included) -> msgspec.Raw:
             text = texts.one(record.index)
             entry = load.entries[record.index]
-            if (own_keys := keys.get(manifest_at(entry.section))) and text.startswith(b"{"):
+            if (own_keys := keys.get(scope_of(entry))) and text.startswith(b"{"):
                 text = encode(_with_keys(decode(text), own_keys))
             if entry.open_parents:
                 text = encode(with_parent_versions(decode(text), versions.get))

@@ -1,5 +1,6 @@
 """What a schema says about a field's type, for input that has no types of its own."""
 
+from collections.abc import Collection
 from functools import cached_property
 from typing import Any
 
@@ -51,10 +52,18 @@ class FieldType:
         targets = {(str(each.get("GroupType", "")), str(each.get("EntityType", ""))) for each in self._relationships}
         return "--".join(only) if len(targets) == 1 and all(only := targets.pop()) else None
 
-    def member(self, name: str) -> "FieldType":
-        declaring = [(schema.get("properties", {}), home) for schema, home in self._schemas]
-        demands = [Placed(properties[name], home) for properties, home in declaring if name in properties]
-        return FieldType(self._reducer, demands or self._below("additionalProperties"))
+    def member(self, name: str, siblings: Collection[str] = ()) -> "FieldType":
+        """Where the alternatives disagree on a reference's target, those count that know most of the `siblings`."""
+        declaring = [
+            (sum(each in properties for each in siblings), Placed(properties[name], home))
+            for schema, home in self._schemas
+            if name in (properties := schema.get("properties", {}))
+        ]
+        found = FieldType(self._reducer, [demand for _, demand in declaring] or self._below("additionalProperties"))
+        if len(declaring) < 2 or not found.is_reference:
+            return found
+        most = max(known for known, _ in declaring)
+        return FieldType(self._reducer, [demand for known, demand in declaring if known == most])
 
     def item(self) -> "FieldType":
         return FieldType(self._reducer, self._below("items"))

@@ -41,7 +41,7 @@ class TableReader(Reader):
 
     def explain(self, error: ValueError) -> Finding:
         if not isinstance(error, TableFault):
-            return Finding(Code.UNREADABLE_FILE, "", f"The table cannot be read: {error}.")
+            return Finding(Code.UNREADABLE_FILE, "", f"The table cannot be read: {str(error).rstrip('.')}.")
         return Finding(error.code, "", str(error))
 
     def _compile(self, options: TableOptions) -> tuple[FieldCompiler, list[RecordBuilder]]:

@@ -40,7 +40,9 @@ class RecordBuilder:
         if isinstance(template, Text):
             return self._text(template, kind, steps)
         if isinstance(template, dict):
-            members = {key: self._compile(each, kind.member(key), (*steps, key)) for key, each in template.items()}
+            members = {
+                key: self._compile(each, kind.member(key, template), (*steps, key)) for key, each in template.items()
+            }
             constants = {key: value for key, (build, value) in members.items() if value is not None or not build}
             if not any(build for build, _ in members.values()):
                 return Node(None, constants)
@@ -62,7 +64,11 @@ class RecordBuilder:
         if used := [part for part in parts if isinstance(part, Slot)]:
             path = pointer(*("*" if isinstance(step, int) else step for step in steps))
             self.columns.setdefault(path, []).extend(used)
-        return self._fields.field(Text(tuple(parts)), kind, entity_type(self.kind) if steps == ("id",) else None)
+        try:
+            return self._fields.field(Text(tuple(parts)), kind, entity_type(self.kind) if steps == ("id",) else None)
+        except CellFault as fault:
+            place = f"The map's value at {pointer(*steps)} does not fit {self.kind}."
+            raise TableFault(" ".join(filter(None, [place, str(fault), fault.hint]))) from None
 
     def _list(self, template: list[Any] | Each, kind: FieldType, steps: Steps) -> Node:
         templates = [template.item] if isinstance(template, Each) else template

@@ -6,7 +6,7 @@ from functools import lru_cache, partial
 from typing import Any, NamedTuple
 
 from osdu_ingest.inputs.placeholders import Placeholders
-from osdu_ingest.inputs.tables.cells import Cell, TableFault
+from osdu_ingest.inputs.tables.cells import Cell
 from osdu_ingest.inputs.tables.dates import DateReader, day_order, zone_named
 from osdu_ingest.inputs.tables.filters import changes_of
 from osdu_ingest.inputs.tables.grid import Table
@@ -54,7 +54,7 @@ class FieldCompiler:
         self._survey = Survey(self.table)
 
     def field(self, text: Text, kind: FieldType, id_type: str | None = None) -> Node:
-        """`id_type`, such as master-data--Well, is given for the record's own id."""
+        """`id_type`, such as master-data--Well, is given for the record's own id. Raises CellFault for a constant."""
         parts = self.filled(text)
         if kind.type == "array" or (len(parts) == 1 and "split" in _settings(parts[0])):
             return self._list(parts, kind.item())
@@ -65,7 +65,7 @@ class FieldCompiler:
         parts: list[str | Slot] = []
         for part in text.parts:
             if isinstance(part, Slot) and (value := self._variable(part)) is not None:
-                part = as_text(_constant(_chain(changes_of(part.filters)), value))
+                part = as_text(_chain(changes_of(part.filters))(value))
             if isinstance(part, str) and parts and isinstance(parts[-1], str):
                 parts[-1] += part
             else:
@@ -78,7 +78,7 @@ class FieldCompiler:
         if len(parts) > 1:
             return Node(self._joined(parts, kind, id_type))
         if isinstance(part := parts[0], str):
-            return Node(None, part and _constant(self._converter(None, kind, id_type), part))
+            return Node(None, part and self._converter(None, kind, id_type)(part))
         return Node(self._single(part, self._converter(part, kind, id_type)))
 
     def _list(self, parts: list[str | Slot], item: FieldType) -> Node:
@@ -210,13 +210,6 @@ class FieldCompiler:
 
 def _settings(part: str | Slot | None) -> dict[str, tuple[Any, ...]]:
     return dict(part.filters) if isinstance(part, Slot) else {}
-
-
-def _constant(convert: Convert, text: str) -> Any:
-    try:
-        return convert(text)
-    except CellFault as fault:
-        raise TableFault(f"A value in the map does not fit its field. {fault} {fault.hint or ''}".strip()) from None
 
 
 def _remembering(convert: Convert) -> Convert:

@@ -57,7 +57,9 @@ def _manifests_in(load: Load) -> Iterator[tuple[str | None, list[int]]]:
     for source, end in zip(inputs, ends, strict=True):
         by_place: dict[str, list[int]] = {}
         for index in range(source.first_record, end):
-            by_place.setdefault(manifest_at(load.entries[index].section), []).append(index)
+            entry = load.entries[index]
+            is_row = entry.section in load.state.columns  # a table's row stands for a manifest
+            by_place.setdefault(entry.source if is_row else manifest_at(entry.section), []).append(index)
         yield from ((source.location, indexes) for indexes in by_place.values())
 
 
