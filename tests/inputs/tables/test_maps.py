@@ -349,7 +349,7 @@ def test_a_new_row_is_not_taken_for_a_correction_of_another(weekly):
 
 
 def test_a_table_that_is_uploaded_is_not_read(weekly, tmp_path, schemas):
-    kind = "osdu:wks:dataset--File.Generic:1.0.0"
+    kind = "example:wks:dataset--File.Generic:1.0.0"
     write_json(schemas / "file.json", {"x-osdu-schema-source": kind})
     (tmp_path / "in").mkdir()
     (tmp_path / "in" / "data.csv").write_text("key,file\nb,data.csv\n")
@@ -359,6 +359,6 @@ def test_a_table_that_is_uploaded_is_not_read(weekly, tmp_path, schemas):
 
 def test_schemas_are_pulled_for_a_table(sandbox, tmp_path):
     (tmp_path / "t.csv").write_bytes("id,FacilityName\n1,Åsgard\n".encode("cp1252"))
-    options = "--kind", "osdu:wks:master-data--Well:1.0.0", "--encoding", "cp1252"
+    options = "--kind", "example:wks:master-data--Well:1.0.0", "--encoding", "cp1252"
     done = cli(sandbox, "schemas", "pull", tmp_path / "t.csv", *options, "--to", tmp_path / "pulled")
     assert done.stdout.startswith("Saved 1 schema"), done.stderr
