@@ -1,6 +1,6 @@
 """The command that prints a starter map for a table."""
 
-from pathlib import Path, PurePosixPath
+from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 import click
@@ -51,10 +51,10 @@ def map_table(
 
 
 def _table_at(location: str) -> "Source":
-    from osdu_ingest.inputs.sources import find_sources
+    from osdu_ingest.inputs.sources import find_sources, is_table
     from osdu_ingest.inputs.tables.grid import TABLE_SUFFIXES
 
-    if PurePosixPath(location).suffix.lower() in TABLE_SUFFIXES:
+    if is_table(location):
         found = find_sources([location])
         if len(found) == 1:
             return found[0]

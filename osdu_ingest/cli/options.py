@@ -109,7 +109,12 @@ report = click.option(
     help="Write the report: a page if FILE ends in .html, a table for .csv, else JSON. Repeatable.",
 )
 manifests = _all(
-    once("--rejected", "rejected_to", metavar="FILE", help="Write the rejected records, to correct and load."),
+    once(
+        "--rejected",
+        "rejected_to",
+        metavar="FILE",
+        help="Write the rejected records, or rows if FILE ends in .csv, to correct and load.",
+    ),
     once("--resolved", "resolved_to", metavar="FILE", help="Write the whole load with derived ids filled in."),
 )
 files = once("--files", metavar="FOLDER", help="The folder or object store with the files that datasets describe.")

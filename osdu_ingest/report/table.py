@@ -12,7 +12,7 @@ from osdu_ingest.report.sentences import REINDEX, reupload_remedy
 _HEADER = ("outcome", "id", "kind", "source", "code", "path", "message", "hint")
 
 
-class _Echo:
+class Echo:
     """A file that hands back what is written, so that `writerow` returns the line."""
 
     def write(self, line: str) -> str:
@@ -26,7 +26,7 @@ def csv_lines(report: Report) -> Iterator[str]:
 def table_lines(header: Iterable[str], rows: Iterable[Iterable[str | None]]) -> Iterator[str]:
     """CSV in which no spreadsheet takes a cell for a formula."""
     yield "\ufeff"  # the byte order mark makes Excel read UTF-8
-    writer = csv.writer(_Echo())
+    writer = csv.writer(Echo())
     yield writer.writerow(header)
     as_text = lru_cache(1024)(_as_text)  # most cells repeat those above them
     for row in rows:

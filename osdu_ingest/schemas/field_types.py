@@ -43,6 +43,12 @@ class FieldType:
         return [schema["const"] for schema, _ in self._schemas if "const" in schema]
 
     @property
+    def required(self) -> list[str]:
+        """The members that each alternative demands."""
+        whole = self._reducer.split(self._demands)[0]
+        return [name for schema, _ in whole if isinstance(schema, dict) for name in schema.get("required", ())]
+
+    @property
     def is_reference(self) -> bool:
         return bool(self._relationships)
 

@@ -9,7 +9,7 @@ from osdu_ingest.common.locations import locate
 from osdu_ingest.errors import HistoryError, IngestError
 from osdu_ingest.history.history import History
 from osdu_ingest.inputs.data_folder import DataFolder
-from osdu_ingest.inputs.sources import Source
+from osdu_ingest.inputs.sources import Source, is_table
 from osdu_ingest.inputs.tables.options import TableOptions
 from osdu_ingest.platform.services import Platform
 from osdu_ingest.report.build import build_report
@@ -24,6 +24,7 @@ from osdu_ingest.stages.check.kept_ids import note_handed_out
 from osdu_ingest.stages.downloads import mark_damaged, plan_reuploads
 from osdu_ingest.stages.indexing import mark_unindexed, plan_rewrites
 from osdu_ingest.stages.pipeline import Job, run_stage
+from osdu_ingest.stages.returned_rows import ReturnedRows
 from osdu_ingest.stages.save.membership import check_naming
 from osdu_ingest.stages.undo.stage import undo_run
 from osdu_ingest.stages.validate.data_sources import validate_without_data
@@ -96,8 +97,12 @@ class LocalRun:
         schemas = self.platform.schemas if self.platform and not schema_folder else SchemaFolder(schema_folder or "")
         check_naming(self.options, self.history)
         check_outputs([*outputs.reports, outputs.rejected, outputs.resolved], self._input_files(schema_folder))
+        returned = None
+        if outputs.rejected and is_table(str(outputs.rejected)):
+            returned = ReturnedRows(outputs.rejected, self.sources, self.tables)
+            self.sources = returned.sources
         load, interrupted = self._through_stages(mode, schemas)
-        faults = [] if interrupted else self._write_manifests(load, outputs)
+        faults = [] if interrupted else self._write_records(load, outputs, returned)
         if mode != "validate" or not (load.state.outage or interrupted):
             for old, new in _RENAMED_OUTCOMES.get(mode, {}).items():
                 load.rename(old, new)
@@ -105,8 +110,11 @@ class LocalRun:
         del load  # the report of a large load needs the memory
         return _delivered(report, outputs, faults, interrupted)
 
-    def _write_manifests(self, load: Load, outputs: Outputs) -> list[str]:
+    def _write_records(self, load: Load, outputs: Outputs, returned: ReturnedRows | None) -> list[str]:
         """What went wrong."""
+        if returned and outputs.rejected:  # rows carry no derived ids, so none is handed out
+            faults = _attempt(partial(returned.write, load), outputs.rejected)
+            return faults + self._write_records(load, Outputs((), resolved=outputs.resolved), None)
         writers = (write_rejected, outputs.rejected), (write_resolved, outputs.resolved)
         if not (wanted := [(write, location) for write, location in writers if location]):
             return []

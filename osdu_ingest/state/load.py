@@ -86,6 +86,14 @@ class InputFile(msgspec.Struct):
     first_record: int  # the index in the load from which its records stand
 
 
+class TableNote(msgspec.Struct):
+    """How a table was read, so that its rows can be found again."""
+
+    sheet: str | None
+    columns: list[str]
+    collecting_kinds: list[str]  # those whose records take a list's items from several rows
+
+
 class State(msgspec.Struct):
     """All that a stage decides. Records are named by their index in the load."""
 
@@ -104,6 +112,7 @@ class State(msgspec.Struct):
     reupload: dict[int, str] = {}  # the datasets whose stored files failed a download, each with its fault
     rows: dict[int, list[int]] = {}  # all the rows of each record that stands for several rows of a table
     columns: Columns = {}
+    tables: list[TableNote] = []
     files: list[FileNote] = []
     inputs: list[InputFile] = []
     run: str | None = None  # its id in the history

@@ -219,6 +219,7 @@ def _append_state(whole: State, part: State) -> None:
     whole.uploads |= {len(whole.outcomes) + index: upload for index, upload in part.uploads.items()}
     whole.rows |= {len(whole.outcomes) + index: rows for index, rows in part.rows.items()}
     whole.columns |= part.columns
+    whole.tables += part.tables
     whole.stamp_marks += part.stamp_marks
     whole.inputs += [
         msgspec.structs.replace(each, first_record=len(whole.outcomes) + each.first_record) for each in part.inputs

@@ -5,6 +5,7 @@ import re
 import pytest
 import yaml
 
+from tests.support.builders import OWNERS, VIEWERS
 from tests.support.loading import cli
 
 KIND = "example:wks:master-data--Wellbore:1.0.0"
@@ -27,11 +28,11 @@ def test_equal_names_are_in_force_and_guesses_are_comments(sandbox, tmp_path):
     assert yaml.safe_load(accepted(text)) == [
         {
             "kind": KIND,
-            "id": "{{NAMESPACE}}:master-data--Wellbore:{{UWI}}",
+            "id": "{{UWI}}",
             "data": {"Name": "{{Wellbore name}}", "WellID": "{{Well}}", "Depth": "{{depth}}"},
         }
     ]
-    assert '# WellID: "{{Well}}"  # a reference; a guess' in text
+    assert '# Name: "{{Wellbore name}}"  # text; required; a guess' in text
     assert 'left over:\n#   "{{Rig}}"\n' in text
 
 
@@ -39,6 +40,13 @@ def test_a_required_field_is_listed_without_a_column_and_no_platform_is_needed(t
     text = starter(None, tmp_path, "id,Depth\n1,2\n", "--schemas", "schemas/example")
     assert '# Name: "{{COLUMN}}"  # text; required' in text
     assert yaml.safe_load(text)[0]["id"] == "{{id}}"
+
+
+def test_the_map_loads_once_its_guesses_are_accepted(sandbox, tmp_path):
+    (tmp_path / "map.yaml").write_text(accepted(starter(sandbox, tmp_path, "UWI,Name,Depth [m|ft]\n1/2,A,3\n")))
+    stamps = "--owner", OWNERS, "--viewer", VIEWERS, "--legal-tag", "opendes-public", "--country", "NO"
+    assert cli(sandbox, "run", tmp_path / "t.csv", "--map", tmp_path / "map.yaml", *stamps).returncode == 0
+    assert sandbox.records()["opendes:master-data--Wellbore:1%2F2"]["data"] == {"Name": "A", "Depth": 3}
 
 
 def test_no_column_name_becomes_yaml(sandbox, tmp_path):

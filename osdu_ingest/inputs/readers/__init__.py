@@ -14,7 +14,7 @@ from osdu_ingest.inputs.tables.options import TableOptions
 from osdu_ingest.inputs.tables.records import RowRecord
 from osdu_ingest.records.findings import Finding
 from osdu_ingest.schemas.field_types import FieldType
-from osdu_ingest.state.load import Columns
+from osdu_ingest.state.load import Columns, TableNote
 
 _DEFAULT_SUFFIX = ".json"
 
@@ -40,6 +40,7 @@ class Reader(ABC):
         self.derives_ids = True  # False if no record can lack an id or use a surrogate key
         self.rows: dict[int, list[int]] = {}  # as in the load's state, but by a record's number in this file
         self.columns: Columns = {}
+        self.tables: list[TableNote] = []
 
     @abstractmethod
     def manifests(self) -> Iterable[Iterable[RecordText | RowRecord]]:

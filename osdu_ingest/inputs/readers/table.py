@@ -16,6 +16,7 @@ from osdu_ingest.inputs.tables.options import TableOptions
 from osdu_ingest.inputs.tables.records import RowRecord, RowRecords
 from osdu_ingest.inputs.tables.templates import RecordTemplate, Slot, slots
 from osdu_ingest.records.findings import Code, Finding
+from osdu_ingest.state.load import TableNote
 
 _COLUMNS_NAMED = 10
 
@@ -36,6 +37,7 @@ class TableReader(Reader):
         section = f"{self.name}#{f'{sheet}/' if sheet else ''}row"
         records = RowRecords(section, builders, fields)
         self.rows, self.columns = records.rows, {section: _columns_by_kind(builders, fields)}
+        self.tables = [TableNote(sheet, fields.table.columns, [each.kind for each in builders if each.collecting])]
         self.derives_ids = any(builder.has_derived_ids for builder in builders)
         return records.by_row() if self.derives_ids else _as_one(records.by_row())
 

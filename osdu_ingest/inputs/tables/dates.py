@@ -49,6 +49,10 @@ def day_order(cell: str) -> str | None:
     return "day" if second <= 12 < first <= 31 else "month" if first <= 12 < second <= 31 else None
 
 
+def order_in_doubt(cell: str) -> bool:
+    return bool(_DAY_AND_MONTH(cell)) and not day_order(cell)
+
+
 @dataclass
 class DateReader:
     """Reads the cells of one column, in the format and the zone that the map gives, if any."""

@@ -24,7 +24,7 @@ _TO_PLAIN = {
     mark: str.maketrans({mark: ".", _MINUS: "-"} | dict.fromkeys(other + _BLANKS))
     for mark, other in _OTHER_MARK.items()
 }
-_IN_DOUBT = re.compile(rf"[-+{_MINUS}]?[1-9]\d{{0,2}}[.,]\d{{3}}", re.ASCII).fullmatch
+mark_in_doubt = re.compile(rf"[-+{_MINUS}]?[1-9]\d{{0,2}}[.,]\d{{3}}", re.ASCII).fullmatch
 # Nearly all cells are such, and they have only one reading.
 _PLAIN = re.compile(r"-?\d{1,15}\.(?:\d{1,2}|\d{4,})", re.ASCII).fullmatch
 
@@ -33,7 +33,7 @@ def decimal_mark(cell: str) -> str | None:
     """The one that the cell proves."""
     if _PLAIN(cell):
         return "."
-    if ("." not in cell and "," not in cell) or _IN_DOUBT(cell):
+    if ("." not in cell and "," not in cell) or mark_in_doubt(cell):
         return None
     return next((mark for mark, fits in _FORMS.items() if fits(cell)), None)
 
@@ -50,7 +50,7 @@ def number_reader(mark: str | None, evidence: Evidence, trusts_point: bool) -> C
             return int(cell)
         if mark != "," and _PLAIN(cell):
             return whole_if_possible(float(cell))
-        return _with_mark(cell, mark or (settled(cell) if _IN_DOUBT(cell) else decimal_mark(cell) or "."))
+        return _with_mark(cell, mark or (settled(cell) if mark_in_doubt(cell) else decimal_mark(cell) or "."))
 
     def settled(cell: str) -> str:
         marks = evidence() or ({"."} if trusts_point and "." in cell else set())

@@ -2,7 +2,6 @@
 
 import math
 import textwrap
-from collections.abc import Iterable, Iterator
 from typing import Any, NamedTuple
 
 import yaml
@@ -10,10 +9,10 @@ import yaml
 from osdu_ingest.common.phrases import printable
 from osdu_ingest.inputs.tables.grid import Table
 from osdu_ingest.inputs.tables.likeness import likely_columns, likely_key
-from osdu_ingest.schemas.rules import Placed, Reducer
+from osdu_ingest.schemas.field_types import FieldType
 
 _UNCHOSEN = "COLUMN"
-_TYPE_NAMES = {"string": "text", "number": "a number", "integer": "a whole number", "boolean": "true or false"}
+_TYPE_NAMES = {"number": "a number", "integer": "a whole number", "boolean": "true or false"}
 _WIDTH = 110
 
 
@@ -27,33 +26,28 @@ class DataField(NamedTuple):
 
 def data_fields(schema: dict[str, Any]) -> dict[str, DataField]:
     """Raises UnusableSchema."""
-    reducer = Reducer(schema)
-    whole, members = reducer.split(reducer.split([Placed(schema)])[1].get("data", []))
-    required = set(_stated(whole, "required"))
-    fields = {}
-    for name in dict.fromkeys([*members, *sorted(required)]):
-        rules = list(reducer.possible(members.get(name, [])))
-        items = [Placed(rule["items"], home) for rule, home in rules if _has_one_item_rule(rule)]
-        holds = _description(list(reducer.possible(items)) if items else rules)
-        fields[name] = DataField(name in required, holds, bool(items))
+    data = FieldType.of_record(schema).member("data")
+    required, fields = data.required, {}
+    for name in dict.fromkeys([*data.names, *required]):
+        is_list = (field := data.member(name)).type == "array"
+        fields[name] = DataField(name in required, _description(field.item() if is_list else field), is_list)
     return fields
 
 
 def starter_map(name: str, table: Table, kind: str, fields: dict[str, DataField]) -> str:
-    record_type = kind.split(":")[2]
-    entity = record_type.rpartition("--")[2]
+    entity = kind.split(":")[2].rpartition("--")[2]
     simple = [field for field in fields if fields[field].holds]
     named = {field: table.columns[index] for field in ["id", *simple] if (index := table.column(field)) is not None}
     free = [column for column in table.columns if column and column not in named.values()]
     guessed = likely_columns(free, [field for field in simple if field not in named], entity)
     key = named.get("id") or likely_key(free, entity)
-    id_line = f"id: {_quoted('{{NAMESPACE}}:' + record_type + ':' + _placeholder(key))}"
+    id_line = f"id: {_quoted(_placeholder(key))}"
     lines = [
         *_comment(f"A starter map for {name}. Each row gives one record."),
         *_comment("Guesses are commented out. Check each one, and remove its # to use it."),
         f"- kind: {_quoted(kind)}",
         *(
-            [f"  id: {_quoted(_placeholder(key))}"]
+            [f"  {id_line}"]
             if "id" in named
             else ["  # Build the id from a column that is unique and never changes.", f"  # {id_line}"]
         ),
@@ -79,7 +73,10 @@ def _field_line(field: str, about: DataField, column: str | None, certain: bool)
 
 
 def _placeholder(column: str | None) -> str:
-    return "{{" + " ".join((column or _UNCHOSEN).split()) + "}}"
+    name = " ".join((column or _UNCHOSEN).split())
+    if not set(name).isdisjoint("|{}") or name.startswith(("'", '"')):
+        name = f'"{name}"' if "'" in name else f"'{name}'"
+    return "{{" + name + "}}"
 
 
 def _quoted(text: str) -> str:
@@ -91,23 +88,9 @@ def _comment(text: str) -> list[str]:
     return textwrap.wrap(printable(text), _WIDTH, initial_indent="# ", subsequent_indent="# ")
 
 
-def _description(rules: list[Placed]) -> str | None:
-    types = list(_stated(rules, "type"))
-    if "object" in types or "array" in types or any(_stated(rules, "properties")):
+def _description(field: FieldType) -> str | None:
+    if field.type in ("object", "array") or field.names:
         return None
-    if any("--" in pattern.replace("\\", "") for pattern in _stated(rules, "pattern")):
-        return "a reference"
-    if {"date", "date-time"}.intersection(_stated(rules, "format")):
-        return "a date"
-    return next((_TYPE_NAMES[name] for name in types if name in _TYPE_NAMES), "text")
-
-
-def _has_one_item_rule(rule: Any) -> bool:
-    return isinstance(rule, dict) and isinstance(rule.get("items"), dict)
-
-
-def _stated(rules: Iterable[Placed], keyword: str) -> Iterator[Any]:
-    """The keyword's values in these rules. A list is given item by item."""
-    for rule, _ in rules:
-        if isinstance(rule, dict) and keyword in rule:
-            yield from rule[keyword] if isinstance(rule[keyword], list) else [rule[keyword]]
+    if field.is_reference:
+        return f"a reference to {printable(field.target or 'a record')}"
+    return "a date" if field.format in ("date", "date-time") else _TYPE_NAMES.get(field.type or "", "text")

@@ -83,6 +83,7 @@ class SourceFeeder:
             return FileNote(source.name, reader.explain(error))
         self._state.files += [FileNote(place.removesuffix("#"), finding) for place, finding in reader.refused]
         self._state.rows |= {first + number: rows for number, rows in reader.rows.items()}
+        self._state.tables += reader.tables
         self._state.inputs += [read] * has_manifests
         if has_manifests or reader.refused:
             return None
