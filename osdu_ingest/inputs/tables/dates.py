@@ -83,6 +83,8 @@ class DateReader:
                 message = f"The clocks of {self.zone} changed at {excerpt(cell)}, so it came twice or never."
                 raise CellFault(message, "Add the offset, such as +01:00, to the cell.")
             if moment.strftime("%z")[5:]:  # an old local time, whose offset has seconds
+                if moment.date() == date.min:
+                    raise CellFault(f"{excerpt(cell)} is too early to have a zone.", "Leave the cell empty.")
                 moment = moment.astimezone(UTC)
         return moment.isoformat().replace("+00:00", "Z")
 
