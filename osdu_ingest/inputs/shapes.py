@@ -31,6 +31,17 @@ class RecordText(NamedTuple):
     stray: bool = False  # found outside any section that we know
 
 
+class RowRecord(NamedTuple):
+    """A record that is made of cells, and its place. Its placeholders are filled in, and any others are text."""
+
+    section: str
+    position: int
+    record: dict[str, Any]
+    text: bytes
+    findings: list[Finding]
+    checkable: bool = True
+
+
 @dataclass
 class Document:
     """What a file holds."""

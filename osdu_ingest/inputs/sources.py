@@ -13,7 +13,7 @@ from osdu_ingest.common.json_text import to_utf8
 from osdu_ingest.common.locations import afresh, is_inside, is_local, locate, real_path
 from osdu_ingest.errors import PlatformError, UsageError
 from osdu_ingest.inputs.readers import readers_by_suffix
-from osdu_ingest.inputs.tables.grid import TABLE_SUFFIXES
+from osdu_ingest.inputs.tables.cells import TABLE_SUFFIXES
 from osdu_ingest.inputs.tables.options import TableOptions
 from osdu_ingest.records.limits import MAX_FILE_BYTES, FileTooLarge, join_within_limit
 

@@ -9,9 +9,8 @@ from pathlib import PurePosixPath
 from typing import ClassVar, NamedTuple
 
 from osdu_ingest.inputs.placeholders import Placeholders
-from osdu_ingest.inputs.shapes import RecordText, TriggerJudge
+from osdu_ingest.inputs.shapes import RecordText, RowRecord, TriggerJudge
 from osdu_ingest.inputs.tables.options import TableOptions
-from osdu_ingest.inputs.tables.records import RowRecord
 from osdu_ingest.records.findings import Finding
 from osdu_ingest.schemas.field_types import FieldType
 from osdu_ingest.state.load import Columns, TableNote

@@ -9,6 +9,8 @@ import msgspec
 from osdu_ingest.records.findings import Code
 from osdu_ingest.records.limits import MAX_CELL_CHARACTERS
 
+TABLE_SUFFIXES = (".csv", ".tsv", ".xlsx")
+
 Cell = str | int | float | bool | date | datetime | time
 """Text is trimmed, and an empty cell is "". Only workbooks have the other types."""
 

@@ -7,7 +7,7 @@ from pathlib import PurePosixPath
 from osdu_ingest.common.formulas import unmarked
 from osdu_ingest.common.json_text import excerpt
 from osdu_ingest.common.phrases import counted
-from osdu_ingest.inputs.tables.cells import Cell, Row, TableFault
+from osdu_ingest.inputs.tables.cells import TABLE_SUFFIXES, Cell, Row, TableFault
 from osdu_ingest.inputs.tables.delimited import delimited_grids
 from osdu_ingest.inputs.tables.headers import Header, column_key, extent, find_header
 from osdu_ingest.inputs.tables.totals import TOTAL_LABELS, number_of_total
@@ -16,7 +16,6 @@ from osdu_ingest.records.limits import MAX_TABLE_COLUMNS, MAX_TABLE_ROWS
 
 __all__ = ["TABLE_SUFFIXES", "Cell", "Row", "Table", "TableFault", "open_table"]
 
-TABLE_SUFFIXES = (".csv", ".tsv", ".xlsx")
 
 _SPREADSHEET_ERRORS = frozenset({"#N/A", "#DIV/0!", "#NAME?", "#NULL!", "#NUM!", "#REF!", "#VALUE!"})
 

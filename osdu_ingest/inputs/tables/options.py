@@ -7,7 +7,6 @@ from typing import Any
 
 from osdu_ingest.common.locations import locate
 from osdu_ingest.errors import UsageError
-from osdu_ingest.inputs.tables.templates import MapFault, RecordTemplate, parse_map
 from osdu_ingest.records.ids import KIND
 
 MapChoice = str | Path | list[Any]
@@ -19,7 +18,7 @@ class TableOptions:
     """How rows become records: by a map's templates, or else as records of one kind."""
 
     kind: str = ""
-    templates: tuple[RecordTemplate, ...] = ()
+    templates: tuple[dict[str, Any], ...] = ()
     encoding: str | None = None
     sheet: str | None = None
     map_file: Path | None = None
@@ -47,7 +46,9 @@ class TableOptions:
             if not (isinstance(kind, str) and KIND.fullmatch(kind)):
                 raise UsageError(f"--kind must read authority:source:type:major.minor.patch, not {kind!r}.")
             return cls(kind, (), encoding, sheet)
-        from osdu_ingest.inputs.tables.map_file import read_map  # only a load with a map pays for importing YAML
+        # Only a load with a map pays for these imports.
+        from osdu_ingest.inputs.tables.map_file import read_map
+        from osdu_ingest.inputs.tables.templates import MapFault, parse_map
 
         file = None if isinstance(map, list | dict) else locate(map)
         try:

@@ -2,26 +2,16 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass, field
-from typing import Any, NamedTuple
+from typing import Any
 
 from osdu_ingest.common.json_text import encode, member, pointer
+from osdu_ingest.inputs.shapes import RowRecord
 from osdu_ingest.inputs.tables.builders import RecordBuilder
 from osdu_ingest.inputs.tables.cells import Row
 from osdu_ingest.inputs.tables.fields import FieldCompiler, Unreadable
 from osdu_ingest.inputs.tables.templates import Steps
 from osdu_ingest.records.findings import Code, Finding
 from osdu_ingest.records.references import Record
-
-
-class RowRecord(NamedTuple):
-    """A record that is made of cells, and its place. Its placeholders are filled in, and any others are text."""
-
-    section: str
-    position: int
-    record: Record
-    text: bytes
-    findings: list[Finding]
-    checkable: bool = True
 
 
 @dataclass(slots=True)

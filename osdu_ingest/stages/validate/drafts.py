@@ -6,8 +6,7 @@ from typing import Any
 
 from osdu_ingest.common.json_text import decode_exactly, encode, excerpt
 from osdu_ingest.inputs.placeholders import Placeholders, may_hold_placeholders
-from osdu_ingest.inputs.shapes import RecordText
-from osdu_ingest.inputs.tables.records import RowRecord
+from osdu_ingest.inputs.shapes import RecordText, RowRecord
 from osdu_ingest.records.files import Upload
 from osdu_ingest.records.findings import Code, Finding
 from osdu_ingest.records.ids import ID, is_typed_id

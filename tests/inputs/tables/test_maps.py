@@ -136,7 +136,7 @@ def test_a_cell_gets_the_type_of_its_field(convert, field, cells, filters, value
         ("Day", ["2020-04-03 10:00"], "", "takes only a date"),
         ("Spud", ["2020-04-03 10:00"], "", "no zone"),
         ("Spud", ["2020-10-25 02:30"], "|zone('Europe/Oslo')", "twice or never"),
-        ("Spud", ["0001-01-01 00:00"], "|zone('Europe/Oslo')", "too early"),
+        ("Spud", ["0001-01-01 00:00"], "|zone('Europe/Berlin')", "too early"),
         ("OtherID", ["7"], "", "several types"),
     ],
 )
