@@ -4,6 +4,7 @@ from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import partial
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from osdu_ingest.common.locations import locate
 from osdu_ingest.errors import HistoryError, IngestError
@@ -24,7 +25,6 @@ from osdu_ingest.stages.check.kept_ids import note_handed_out
 from osdu_ingest.stages.downloads import mark_damaged, plan_reuploads
 from osdu_ingest.stages.indexing import mark_unindexed, plan_rewrites
 from osdu_ingest.stages.pipeline import Job, run_stage
-from osdu_ingest.stages.returned_rows import ReturnedRows
 from osdu_ingest.stages.save.membership import check_naming
 from osdu_ingest.stages.undo.stage import undo_run
 from osdu_ingest.stages.validate.data_sources import validate_without_data
@@ -34,6 +34,9 @@ from osdu_ingest.state.load import Load, Outcome
 from osdu_ingest.state.meter import Meter
 from osdu_ingest.state.stages import Stage
 from osdu_ingest.state.work_folder import WorkFolder
+
+if TYPE_CHECKING:
+    from osdu_ingest.stages.returned_rows import ReturnedRows
 
 Location = str | Path
 
@@ -99,6 +102,8 @@ class LocalRun:
         check_outputs([*outputs.reports, outputs.rejected, outputs.resolved], self._input_files(schema_folder))
         returned = None
         if outputs.rejected and is_table(str(outputs.rejected)):
+            from osdu_ingest.stages.returned_rows import ReturnedRows  # other loads need no table parser
+
             returned = ReturnedRows(outputs.rejected, self.sources, self.tables)
             self.sources = returned.sources
         load, interrupted = self._through_stages(mode, schemas)
@@ -110,7 +115,7 @@ class LocalRun:
         del load  # the report of a large load needs the memory
         return _delivered(report, outputs, faults, interrupted)
 
-    def _write_records(self, load: Load, outputs: Outputs, returned: ReturnedRows | None) -> list[str]:
+    def _write_records(self, load: Load, outputs: Outputs, returned: "ReturnedRows | None") -> list[str]:
         """What went wrong."""
         if returned and outputs.rejected:  # rows carry no derived ids, so none is handed out
             faults = _attempt(partial(returned.write, load), outputs.rejected)
