@@ -6,14 +6,16 @@ from collections.abc import Callable, Iterable
 from functools import cache
 from importlib import import_module
 from pathlib import PurePosixPath
-from typing import ClassVar, NamedTuple
+from typing import TYPE_CHECKING, ClassVar, NamedTuple
 
 from osdu_ingest.inputs.placeholders import Placeholders
 from osdu_ingest.inputs.shapes import RecordText, RowRecord, TriggerJudge
 from osdu_ingest.inputs.tables.options import TableOptions
 from osdu_ingest.records.findings import Finding
-from osdu_ingest.schemas.field_types import FieldType
 from osdu_ingest.state.load import Columns, TableNote
+
+if TYPE_CHECKING:
+    from osdu_ingest.schemas.field_types import FieldType
 
 _DEFAULT_SUFFIX = ".json"
 
@@ -25,7 +27,7 @@ class Context(NamedTuple):
     placeholders: Placeholders
     partition: str
     tables: TableOptions | None
-    field_types: Callable[[str], FieldType]  # by kind; raises PlatformError
+    field_types: Callable[[str], "FieldType"]  # by kind; raises PlatformError
 
 
 class Reader(ABC):
