@@ -129,6 +129,12 @@ def test_without_rejected_rows_no_earlier_ones_are_left(desk, content):
     assert len(desk.rows()) == 1
 
 
+def test_loading_a_returned_file_without_rows_says_so(desk):
+    desk.load("id,Name\na,A\n")
+    [file] = ingest(desk.returned, **desk.how).rejected_files
+    assert file.findings[0].message == "No row below the table's header gives a record."
+
+
 @pytest.mark.parametrize(
     ("sources", "output"), [(["a.csv", "b.csv"], "r.csv"), (["w.json"], "r.csv"), (["a.csv"], "r.xlsx")]
 )

@@ -89,6 +89,8 @@ class SourceFeeder:
             return None
         if source.in_folder:
             return FileNote(source.name, ignored_because="holds no record")
+        if reader.tables:
+            return rejected(Code.NO_RECORDS, "No row below the table's header gives a record.")
         return rejected(Code.NO_RECORDS, "The file holds no manifest and no record.")
 
     def _retract(self, first: int) -> None:
