@@ -1,4 +1,5 @@
 import os
+import signal
 import tempfile
 from pathlib import Path
 
@@ -19,6 +20,14 @@ def pytest_configure(config):
     environment.setenv("AIRFLOW_HOME", home.name)
     config.add_cleanup(home.cleanup)
     config.add_cleanup(environment.undo)
+
+
+@pytest.fixture(scope="session", autouse=True)
+def sigint_is_not_ignored():
+    """A child would inherit that from a test run that was started in the background."""
+    previous = signal.signal(signal.SIGINT, signal.default_int_handler)
+    yield
+    signal.signal(signal.SIGINT, previous)
 
 
 @pytest.fixture(scope="session")

@@ -100,7 +100,7 @@ def test_a_large_manifest_takes_few_calls(sandbox):
     searched = [each for call in sandbox.calls if call.endpoint == "search" for each in call.ids]
     assert (sandbox.count("schema"), sorted(searched)) == (1, sorted(quantities))
     assert sandbox.count("search") <= 8
-    assert sandbox.count("storage.write") <= 100
+    assert sandbox.count("storage.write") <= 160  # 86 full ones, and those that find the pace
 
 
 def test_manifests_for_another_partition_load_with_flags_alone(sandbox, osdu_data):

@@ -66,14 +66,6 @@ def hangs_last(sandbox):
     sandbox.faults = Faults(rate=0, hang_seconds=3600)
 
 
-@pytest.fixture(autouse=True)
-def sigint_is_not_ignored():
-    """A child would inherit that from a test run that was started in the background."""
-    previous = signal.signal(signal.SIGINT, signal.default_int_handler)
-    yield
-    signal.signal(signal.SIGINT, previous)
-
-
 @pytest.mark.parametrize("point", POINTS)
 @pytest.mark.parametrize("number", [signal.SIGINT, signal.SIGTERM, signal.SIGKILL], ids=lambda number: number.name)
 def test_a_signal_at_any_point(sandbox, source, point, number):
@@ -95,9 +87,20 @@ def test_a_signal_at_any_point(sandbox, source, point, number):
     assert_a_rerun_finishes(sandbox, source)
 
 
-@pytest.mark.parametrize("fault", ["lost-reply", "partial-write"])
-def test_a_kill_after_a_write_whose_outcome_is_unknown(sandbox, source, fault):
-    sandbox.fail("storage.write", fault, times=1)
+def test_a_kill_after_a_write_that_half_failed(sandbox, source):
+    sandbox.fail("storage.write", "partial-write", times=1)
+    sandbox.fail("storage.write", "hang")
+    assert stop_when_a_call_hangs(sandbox, source, signal.SIGKILL)[0] == -signal.SIGKILL
+    half_failed = next(call.ids for call in sandbox.calls if call.fault == "partial-write")
+    sandbox.recover()
+    report = load(sandbox, source)
+    assert (report.exit_code, len(sandbox.records())) == (0, RECORDS + 1)
+    assert set(report.ids.get("updated", ())) <= set(half_failed)  # written again, so that Search hears of them
+    assert_written_once(sandbox, sandbox.records().keys() - {well("outside")["id"]})
+
+
+def test_a_kill_after_a_write_whose_reply_is_lost(sandbox, source):
+    sandbox.fail("storage.write", "lost-reply", times=1)
     sandbox.fail("storage.write", "hang")
     assert stop_when_a_call_hangs(sandbox, source, signal.SIGKILL)[0] == -signal.SIGKILL
     assert_a_rerun_finishes(sandbox, source)

@@ -162,7 +162,7 @@ def test_a_killed_run_is_undone_as_far_as_it_got(sandbox, monkeypatch):
 def test_attempts_that_share_an_id_are_one_run(sandbox, monkeypatch):
     load(sandbox, [well("a", X=0), well("b", X=0)])
     with monkeypatch.context() as patch:
-        patch.setattr(local_run, "Job", lambda *values: Job(*values, run=RunIdentity("shared")))
+        patch.setattr(local_run, "Job", lambda *values, **named: Job(*values, **named, run=RunIdentity("shared")))
         load(sandbox, [well("a", X=1), well("b", X=1), well("c", X=1)])
         edit(sandbox, well_id("b"), Y="theirs")
         run = load(sandbox, [well("a", X=2), well("b", X=2), well("c", X=2)])
