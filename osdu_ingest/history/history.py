@@ -5,7 +5,7 @@ import re
 import sqlite3
 import tempfile
 import threading
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import ExitStack, contextmanager
 from pathlib import Path
 from typing import Any, NamedTuple, Self
@@ -84,12 +84,17 @@ class History:
     def events(self, notes: Sequence[EventNote]) -> list[Event]:
         """Far quicker than one at a time: SQLite gives up the GIL for each row, and winning it back is slow."""
         keys = [(note.order, note.id) for note in notes]
-        with self._opened() as index:
-            for order in {note.order for note in notes} - self._unpacked:
-                self._unpack(index, order)
-            ((text,),) = self.query(_CONTENTS, encode(keys).decode())
+        self.fetch_ahead(notes)
+        ((text,),) = self.query(_CONTENTS, encode(keys).decode())
         found = dict(msgspec.json.decode(b"[%b]" % (text or b""), type=list[tuple[int, Event]]))
         return [found[position] for position in range(len(keys))]
+
+    def fetch_ahead(self, notes: Iterable[EventNote]) -> None:
+        """Does the slow part of `events`."""
+        for order in sorted({note.order for note in notes}):
+            with self._opened() as index:
+                if order not in self._unpacked:
+                    self._unpack(index, order)
 
     def events_at(self, order: int) -> list[Event]:
         """Straight from the journal, which is quickest for one who goes through it in order."""

@@ -9,7 +9,7 @@ from osdu_ingest.stages.save.forecast import datasets_to_register
 from osdu_ingest.stages.upload.courier import Courier
 from osdu_ingest.stages.upload.measures import UploadMeasures
 from osdu_ingest.stages.upload.notes import Notes
-from osdu_ingest.stages.upload.parcels import Parcel, parcels_of
+from osdu_ingest.stages.upload.parcels import Parcel, parcels_of, worth_sending_ahead
 from osdu_ingest.state.load import Load, Outcome
 from osdu_ingest.state.stages import Stage
 
@@ -18,7 +18,7 @@ def plan_uploads(parts: Sequence[str], job: Job, interval: Interval) -> list[Par
     measures = UploadMeasures(job.work, parts)
     measures.clear()
     with measures.taken(job.meter):
-        return _notes(job).unsent(_needed(parts, job, interval))
+        return _notes(job).unsent(worth_sending_ahead(_needed(parts, job, interval)))
 
 
 def upload(parcels: Sequence[Parcel], parts: Sequence[str], job: Job, interval: Interval) -> list[Parcel]:

@@ -126,7 +126,10 @@ class Reversal:
         return {index: bytes(events[index].before if index in events else NOTHING) for index in indexes}
 
     def first_look(self, indexes: list[int]) -> dict[int, Plan]:
-        return {index: _plan_for(self.steps[index]) for index in indexes}
+        steps = [self.steps[index] for index in indexes]
+        # Later, this would keep a write slot idle.
+        self._history.fetch_ahead(note for step in steps for note in (step.content, step.source) if note)
+        return {index: _plan_for(step) for index, step in zip(indexes, steps, strict=True)}
 
     def last_look(self, texts: Mapping[int, bytes], held: Container[int]) -> dict[int, Plan]:
         """Neither a write nor a delete checks a version, so each record is read once more just before."""

@@ -15,6 +15,7 @@ from osdu_ingest.state.load import Load
 from osdu_ingest.state.work_folder import WorkFolder
 
 _BYTES_WORTH_A_FILE = 2**20  # asking for a file's place takes at least as long as sending this much
+_MOST_SMALL_PARCELS = 1000
 
 
 class Parcel(msgspec.Struct, array_like=True, frozen=True):
@@ -49,6 +50,12 @@ class UploadShare(TypedDict):
 
 def parcels_of(load: Load, indexes: Iterable[int]) -> list[Parcel]:
     return [Parcel(load.entries[index].id, load.entries[index].kind, load.state.uploads[index]) for index in indexes]
+
+
+def worth_sending_ahead(parcels: list[Parcel]) -> list[Parcel]:
+    """Saving sends small files while it waits for Storage, so sending many of them first would only add time."""
+    large = [parcel for parcel in parcels if parcel.upload.size >= _BYTES_WORTH_A_FILE]
+    return large if len(parcels) - len(large) > _MOST_SMALL_PARCELS else parcels
 
 
 def share_out(work: WorkFolder, parcels: Sequence[Parcel], most: int, bytes_per_share: int) -> list[UploadShare]:

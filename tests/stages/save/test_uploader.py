@@ -9,8 +9,10 @@ import pytest
 from harness.paths import COMMAND
 from osdu_ingest import undo
 from osdu_ingest.platform.uploads import Uploads
+from osdu_ingest.records.files import DataFile, Upload
 from osdu_ingest.sandbox import Faults, Sandbox
 from osdu_ingest.stages.save.uploader import in_turns
+from osdu_ingest.stages.upload.parcels import Parcel, worth_sending_ahead
 from osdu_ingest.testing import manifest, record, reference, work_product
 from tests.support.builders import edit
 from tests.support.datasets import dataset, dataset_id, fill, load_with
@@ -158,3 +160,12 @@ def test_new_bytes_correct_a_work_product_but_another_delivery_is_another(sandbo
 def test_each_service_gets_its_turn_after_what_its_records_need():
     needs, registered = {1: [0], 2: [1], 4: [2]}, {1, 4, 5}
     assert in_turns(list(range(6)), needs, registered.__contains__) == [[0, 3], [1, 5], [2], [4]]
+
+
+def test_many_small_files_are_left_for_saving_to_send():
+    def parcel(size):
+        return Parcel("id", "kind", Upload((DataFile("a", "a", size, "0", "md5"),)))
+
+    small, large = parcel(1000), parcel(2**20)
+    assert worth_sending_ahead([small] * 1000 + [large]) == [small] * 1000 + [large]
+    assert worth_sending_ahead([small] * 1001 + [large]) == [large]
