@@ -32,7 +32,7 @@ class TableReader(Reader):
         records = RowRecords(section, builders, fields)
         self.rows, self.columns = records.rows, {section: columns_by_kind(builders, fields)}
         self.tables = [TableNote(sheet, fields.table.columns, [each.kind for each in builders if each.collecting])]
-        self.derives_ids = any(builder.has_derived_ids for builder in builders)
+        self.derives_ids = fields.derives_ids
         return records.by_row() if self.derives_ids else _as_one(records.by_row())
 
     def explain(self, error: ValueError) -> Finding:

@@ -11,7 +11,7 @@ from osdu_ingest.inputs.tables.grid import Table, TableFault, open_table
 from osdu_ingest.inputs.tables.headers import column_key
 from osdu_ingest.inputs.tables.kind_map import expected_columns, template_for
 from osdu_ingest.inputs.tables.options import TableOptions
-from osdu_ingest.inputs.tables.templates import RecordTemplate, Slot, slots
+from osdu_ingest.inputs.tables.templates import RecordTemplate, Slot, has_derived_ids, slots
 from osdu_ingest.records.findings import Code
 
 _COLUMNS_NAMED = 10
@@ -30,7 +30,8 @@ def compile_for(
     templates: Iterable[RecordTemplate] = options.templates
     if options.kind:
         templates = [template_for(options.kind, table.columns, schema_of(options.kind))]
-    fields = FieldCompiler(table, placeholders, context.partition, has_variables=not options.kind)
+    derives_ids = any(map(has_derived_ids, templates))
+    fields = FieldCompiler(table, placeholders, context.partition, not options.kind, derives_ids)
     kinds = [(template, kind_of(template, fields)) for template in templates]
     return fields, [RecordBuilder(template, kind, fields, schema_of(kind)) for template, kind in kinds]
 

@@ -10,7 +10,14 @@ from osdu_ingest.inputs.tables.cells import Cell
 from osdu_ingest.inputs.tables.dates import DateReader, day_order, zone_named
 from osdu_ingest.inputs.tables.filters import changes_of
 from osdu_ingest.inputs.tables.grid import Table
-from osdu_ingest.inputs.tables.links import ANY_PREFIX, TYPED_PREFIX, escaped, whole_id, whole_reference
+from osdu_ingest.inputs.tables.links import (
+    ANY_PREFIX,
+    TYPED_PREFIX,
+    escaped,
+    refusing_surrogate_key,
+    whole_id,
+    whole_reference,
+)
 from osdu_ingest.inputs.tables.numbers import decimal_mark, number_reader, whole_number
 from osdu_ingest.inputs.tables.survey import Evidence, Survey, Witness
 from osdu_ingest.inputs.tables.templates import Slot, Text, slots
@@ -48,6 +55,7 @@ class FieldCompiler:
     placeholders: Placeholders
     partition: str
     has_variables: bool = True  # False where the table's own header is the map
+    derives_ids: bool = False  # then a cell could be taken for a surrogate key
     unreadable: list[Unreadable] = field(default_factory=list)
 
     def __post_init__(self) -> None:
@@ -163,7 +171,7 @@ class FieldCompiler:
             return _remembering(
                 _chain([stated, as_text, partial(whole_reference, prefix=prefix, constants=kind.constants)])
             )
-        return stated
+        return _chain([stated, refusing_surrogate_key]) if slot and self.derives_ids else stated
 
     def _as_stated(self, slot: Slot | None, settings: dict[str, tuple[Any, ...]], kind: FieldType) -> Convert:
         """By the field's type and the filters."""

@@ -6,7 +6,7 @@ from urllib.parse import quote
 
 from osdu_ingest.common.json_text import excerpt
 from osdu_ingest.inputs.tables.values import CellFault
-from osdu_ingest.records.ids import is_reference
+from osdu_ingest.records.ids import SURROGATE_PREFIX, is_reference
 
 TYPED_PREFIX = re.compile(r"[\w.-]++:(?=[\w.-]+?--[\w.-])[\w.-]++:", re.ASCII)
 ANY_PREFIX = re.compile(r"[\w.-]++:[\w.-]++:", re.ASCII)
@@ -44,8 +44,14 @@ def whole_reference(text: str, prefix: str | None, constants: Container[object] 
     return f"{prefix}{escaped(text)}:"
 
 
+def refusing_surrogate_key(value: object) -> object:
+    if type(value) is str and value.startswith(SURROGATE_PREFIX):
+        raise CellFault(f"{excerpt(value)} starts like a surrogate key, which works only in a map.", "Reword the cell.")
+    return value
+
+
 def _refuse_placeholder(text: str) -> None:
-    if text.startswith(("{{", "<namespace>:", "surrogate-key:")):
+    if text.startswith(("{{", "<namespace>:", SURROGATE_PREFIX)):
         message = f"{excerpt(text)} starts with a placeholder or a surrogate key, which work only in a map."
         raise CellFault(message, "Write the key alone, or the whole id with its partition.")
 

@@ -240,6 +240,13 @@ def test_each_row_is_its_own_scope_for_surrogate_keys(convert):
     assert (parents, findings) == ({"C1": "P1", "C2": "P2"}, [])
 
 
+def test_a_cell_is_never_taken_for_a_surrogate_key(convert):
+    pair = thing("surrogate-key:p", Name="{{p}}"), thing("surrogate-key:c", Name="{{c}}")
+    _, findings = convert("p,c\nP1,surrogate-key:p\n", *pair)
+    assert len(findings) == 1
+    assert "starts like a surrogate key" in str(findings[0])
+
+
 def test_a_workbook_gives_the_same_record_and_its_sheet_is_named(convert):
     rows = [["key", "n", "d"], [7.0, 12.0, datetime(2020, 4, 3)], [8, "x", None]]
     record = thing(Name="{{n}}", Depth="{{n}}", Spud="{{d | date('%d.%m.%Y')}}")
