@@ -8,6 +8,7 @@ from dataclasses import dataclass
 from math import ceil, inf
 from statistics import fmean
 
+from osdu_ingest.pacing.copying import Copying
 from osdu_ingest.pacing.latency import LatencyWatch
 from osdu_ingest.pacing.probing import Probing
 from osdu_ingest.pacing.sizing import Sizing
@@ -24,6 +25,7 @@ class Slot:
     size: int  # the most records to take
     is_probe: bool = False
     not_before: float = -inf
+    registers: bool = False  # its batch is one full registration of datasets
     # Of its latest request:
     records: int = 0
     sent: float = 0.0
@@ -46,19 +48,21 @@ class Pacer:
         self._epoch = 0  # how often the limit has changed
         self._opening: list[tuple[float, float]] = []  # the seconds and pace of each opening request that did not wait
         self.longest_answer = self._last_late_landing = 0.0
-        self._probing = Probing()
+        self._probing, self._copying = Probing(), Copying()
 
     # What may be sent
 
     @property
     def free(self) -> int:
-        return self.limit - sum(not slot.is_probe for slot in self._held)
+        return self.limit - ceil(self._slots_taken(self._held))
 
     def offer(self, records_left: int, now: float) -> Slot | None:
         """A slot that is free to `hold`, sized so that all slots end together."""
+        if len(self._held) >= self.most_in_flight:
+            return None
         regular = [slot for slot in self._held if not slot.is_probe]
         size = self.sizing.size
-        if len(regular) >= self.limit:
+        if self.free <= 0:
             if not self._probing.to_offer and not (self._wave_is_due(now) and records_left > self.limit * size / 2):
                 return None
             # A probe proves a free slot only if it cannot overtake a larger request on its way to the service.
@@ -83,7 +87,7 @@ class Pacer:
 
     def may_send(self, slot: Slot) -> bool:
         """False while a lowered limit leaves no room for a slot that is already held."""
-        return slot.is_probe or sum(not other.is_probe for other in self._in_flight) < self.limit
+        return slot.is_probe or self._slots_taken(self._in_flight) < self.limit
 
     def most_records(self, slot: Slot) -> int:
         """A trial may be larger than the common size, but only until a request has been cut off."""
@@ -117,12 +121,18 @@ class Pacer:
             limit = self.latency.limit_after(seconds / (slot.records + self._overhead), self.limit)
             self._set_limit(limit, now)
 
+    def registered(self, slot: Slot, now: float) -> None:
+        """A registration succeeded. It also copies files, so its time says nothing about that of a write."""
+        if slot.registers and slot.records == slot.size and slot.cut_after is None:
+            self._copying.answered(now - slot.sent)
+        self.ended(slot, now)
+
     def throttled(self, slot: Slot, now: float) -> None:
         was_probe = slot.is_probe
         self.ended(slot, now)
         if not was_probe:
-            taken = sum(not other.is_probe for other in self._in_flight)
-            self._narrow(max(taken, self.limit // 2), now)
+            self._copying.overdid()
+            self._narrow(max(ceil(self._slots_taken(self._in_flight)), self.limit // 2), now)
 
     def cut_off(self, slot: Slot, now: float, timed_out: bool) -> None:
         """The request may still be running, so its slot stays busy until `answered` or `ended`."""
@@ -158,6 +168,9 @@ class Pacer:
         return max(slot.sent, self._last_late_landing) + margin * allowance
 
     # The decisions
+
+    def _slots_taken(self, slots: set[Slot]) -> float:
+        return sum(1 - slot.registers * self._copying.share for slot in slots if not slot.is_probe)
 
     def _judge_opening(self, slot: Slot, seconds: float, now: float) -> None:
         pace = seconds / (slot.records + self._overhead)

@@ -13,6 +13,7 @@ from osdu_ingest.common.event_loop import in_worker, run_coroutine
 from osdu_ingest.errors import PlatformError, UsageError
 from osdu_ingest.history.recorder import Recorder
 from osdu_ingest.pacing.pacer import FEWEST_WORTH_A_REQUEST, Slot, write_pacer
+from osdu_ingest.platform.datasets import MAX_DATASETS_PER_REGISTRATION
 from osdu_ingest.platform.storage import MAX_IDS_PER_READ
 from osdu_ingest.platform.uploads import UPLOADS_AT_ONCE
 from osdu_ingest.stages.pipeline import Job
@@ -187,6 +188,7 @@ class Saver:
             share, slot.size, self._writer.most_bytes, lambda index: self._entries[index].size, self._with_files
         )
         self._uploader.taken(batch)
+        slot.registers = len(batch) == MAX_DATASETS_PER_REGISTRATION and self._with_files.issuperset(batch)
         self._to_write -= len(batch)
         self._pacer.hold(slot, len(batch))
         self._start(self._write(slot, batch))

@@ -148,8 +148,8 @@ class Sender:
         return {index: None for record_id, index in indexes.items() if record_id not in left}
 
     def _note_answer(self, slot: Slot, indexes: Iterable[int]) -> None:
-        # A registration also copies files, and the pacer would take that time for a queue.
-        (self._pacer.answered if self._registering.isdisjoint(indexes) else self._pacer.ended)(slot, time.monotonic())
+        note = self._pacer.answered if self._registering.isdisjoint(indexes) else self._pacer.registered
+        note(slot, time.monotonic())
 
     def _note_failure(self, slot: Slot, texts: Mapping[int, bytes], error: TransientError) -> None:
         now = time.monotonic()
