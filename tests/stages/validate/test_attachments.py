@@ -106,4 +106,5 @@ def test_a_collection_is_a_subfolder(tmp_path, provider, is_stored):
 
 def test_the_report_has_words_for_every_code_that_a_record_can_get():
     about_files = {Code.UNREADABLE_FILE, Code.INVALID_JSON, Code.NO_RECORDS, Code.CONFLICTING_OPTIONS}
+    about_files |= {Code.INVALID_TABLE, Code.MISSING_COLUMN}
     assert set(Code) - _PHRASES.keys() == about_files | {Code.MISSING_REFERENCE, Code.SCHEMA_VIOLATION}
