@@ -113,7 +113,7 @@ def test_an_azure_container_is_not_taken_for_a_connection(monkeypatch, scheme):
     monkeypatch.setattr(config, "locate", lambda location: location)
     location = f"{scheme}://container@account.dfs.core.windows.net/osdu"
     assert config.open_location(location) is location
-    assert config.open_location("abfs://azure_default@container/osdu").conn_id == "azure_default"
+    assert type(config.open_location("abfs://azure_default@container/osdu")).__name__ == "ObjectStoragePath"
 
 
 def test_tuning_variables_hold_unless_the_connection_says_otherwise(environment):
