@@ -7,6 +7,7 @@ import msgspec
 from osdu_ingest.common.json_text import member
 from osdu_ingest.records.references import Record
 
+PROPERTIES_PATH = "/data/DatasetProperties"
 NOT_YET_UPLOADED = "(the path that the upload will get)"
 """Stands for the path in a dry run's changes. It is never sent."""
 
@@ -33,12 +34,16 @@ class Upload(msgspec.Struct, array_like=True, frozen=True, gc=False):
         return sum(file.size for file in self.files)
 
 
+def is_single_file(kind: str) -> bool:
+    return ":dataset--File." in kind
+
+
 def is_collection(kind: str) -> bool:
     return ":dataset--FileCollection." in kind
 
 
 def describes_files(kind: str) -> bool:
-    return ":dataset--File." in kind or is_collection(kind)
+    return is_single_file(kind) or is_collection(kind)
 
 
 def store_path(record: Record) -> Any:

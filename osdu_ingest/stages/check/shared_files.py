@@ -1,6 +1,7 @@
 """Keeps a file from standing in for another of the same name that is missing."""
 
 from osdu_ingest.inputs.data_folder import steps_of
+from osdu_ingest.records.files import PROPERTIES_PATH
 from osdu_ingest.records.findings import Code, Finding
 from osdu_ingest.state.load import Load, Outcome
 
@@ -21,7 +22,7 @@ def reject_false_matches(load: Load) -> None:
             message = f"{path} was found for {origin}, but it also fits {second if origin == closest else closest}."
             hint = "Put each file into a subfolder that is named as in its dataset's path."
             for index in by_origin[origin]:
-                load.reject(index, [Finding(Code.AMBIGUOUS_FILE, "/data/DatasetProperties", message, "shared", hint)])
+                load.reject(index, [Finding(Code.AMBIGUOUS_FILE, PROPERTIES_PATH, message, "shared", hint)])
 
 
 def _shared_steps(origin: str, path: str) -> int:

@@ -10,7 +10,7 @@ from osdu_ingest.common.json_text import decode, encode
 from osdu_ingest.errors import UploadFailed
 from osdu_ingest.history.journal import Event
 from osdu_ingest.platform.uploads import UPLOADS_AT_ONCE
-from osdu_ingest.records.files import with_store_path
+from osdu_ingest.records.files import PROPERTIES_PATH, with_store_path
 from osdu_ingest.records.findings import Code, Finding
 from osdu_ingest.stages.pipeline import Job
 from osdu_ingest.stages.save.outcomes import Outcomes
@@ -89,7 +89,7 @@ class Uploader:
             send = self._platform.uploads.send
             self._paths[index] = await in_worker(send, kind, self._uploads[index], folder, self.bytes_sent.add)
         except UploadFailed as error:
-            self._outcomes.reject(index, [Finding(Code.UPLOAD_FAILED, "/data/DatasetProperties", str(error))])
+            self._outcomes.reject(index, [Finding(Code.UPLOAD_FAILED, PROPERTIES_PATH, str(error))])
         return index in self._paths
 
 

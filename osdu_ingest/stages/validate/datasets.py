@@ -4,6 +4,7 @@ from collections.abc import Iterator
 from typing import Any
 
 from osdu_ingest.common.json_text import member, pointer
+from osdu_ingest.records.files import PROPERTIES_PATH, is_collection, is_single_file
 from osdu_ingest.records.findings import Code, Finding
 from osdu_ingest.records.ids import is_reference, is_typed_id, split_reference
 from osdu_ingest.records.references import Record
@@ -20,16 +21,16 @@ _EXTERNAL_ADDRESS = (
 def dataset_findings(kind: str, record: Record) -> Iterator[Finding]:
     data = record.get("data")
     properties = member(data, "DatasetProperties")
-    if ":dataset--File." in kind:
+    if is_single_file(kind):
         if not _is_filled(member(properties, "FileSourceInfo", "FileSource")):
             path = "/data/DatasetProperties/FileSourceInfo/FileSource"
             yield Finding(Code.INVALID_DATASET, path, "A file dataset needs a FileSource.", "no file", _UPLOAD_HINT)
-    elif ":dataset--FileCollection." in kind:
+    elif is_collection(kind):
         files = [member(info, "FileSource") for info in _items(properties, "FileSourceInfos")]
         paths = [member(properties, key) for key in ("FileCollectionPath", "IndexFilePath")]
         if not any(map(_is_filled, paths)) and not (files and all(map(_is_filled, files))):
             message = "A file collection needs a FileCollectionPath, an IndexFilePath or a FileSource for each file."
-            yield Finding(Code.INVALID_DATASET, "/data/DatasetProperties", message, "no file", _UPLOAD_HINT)
+            yield Finding(Code.INVALID_DATASET, PROPERTIES_PATH, message, "no file", _UPLOAD_HINT)
     elif ":dataset--ConnectedSource." in kind:
         for key in _EXTERNAL_ADDRESS:
             if not _is_filled(member(properties, key)):

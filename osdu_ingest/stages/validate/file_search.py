@@ -5,9 +5,9 @@ from typing import Any
 
 from osdu_ingest.common.json_text import excerpt
 from osdu_ingest.inputs.data_folder import PathIndex, steps_of
+from osdu_ingest.records.files import PROPERTIES_PATH
 from osdu_ingest.records.findings import Code, Finding
 
-PROPERTIES = "/data/DatasetProperties"
 _MATCHES_NAMED = 3
 
 
@@ -15,7 +15,7 @@ class FileFault(Exception):
     """The dataset is rejected."""
 
     def __init__(self, code: Code, message: str, subject: str, hint: str | None = None) -> None:
-        self.finding = Finding(code, PROPERTIES, message, subject, hint)
+        self.finding = Finding(code, PROPERTIES_PATH, message, subject, hint)
 
 
 def origins_in(values: Iterable[Any]) -> list[list[str]]:
