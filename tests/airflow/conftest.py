@@ -1,24 +1,26 @@
 import json
 import socket
 import threading
+from contextlib import contextmanager
 from pathlib import Path
 
 import pytest
 
 from harness.deployment import AIRFLOW_3, Deployment
 from osdu_ingest.sandbox import Sandbox
+from tests.airflow.pages import log_in, new_context
 
 HERE = Path(__file__).parent
 
 
-@pytest.fixture(scope="package")
+@pytest.fixture(scope="session")
 def platform():
     """The sandbox behind the shared Airflow. Each test keeps to ids of its own."""
     with Sandbox(tokens=()) as sandbox:
         yield sandbox
 
 
-@pytest.fixture(scope="package")
+@pytest.fixture(scope="session")
 def statsd():
     with socket.socket(socket.AF_INET, socket.SOCK_DGRAM) as listener:
         listener.bind(("127.0.0.1", 0))
@@ -35,7 +37,7 @@ def statsd():
         thread.join(5)
 
 
-@pytest.fixture(scope="package")
+@pytest.fixture(scope="session")
 def airflow(tmp_path_factory, platform, statsd):
     """One real Airflow for all tests that need a scheduler. Its connection uses OAuth2 client credentials."""
     home = tmp_path_factory.mktemp("airflow")
@@ -59,6 +61,26 @@ def airflow(tmp_path_factory, platform, statsd):
         settings["AIRFLOW__CORE__AUTH_MANAGER"] = "tests.airflow.auth_manager.PerDagAuthManager"
     with Deployment(home, settings, [HERE / "extra_dags.py"]) as deployment:
         yield deployment
+
+
+@pytest.fixture(scope="session")
+def open_page(browser, airflow):
+    """`with open_page("America/Chicago") as page` gives the admin's page in a browser that is in that time zone."""
+    cookies = log_in(browser, airflow)
+
+    @contextmanager
+    def opened(time_zone="UTC"):
+        with new_context(browser, airflow, timezone_id=time_zone) as context:
+            context.add_cookies(cookies)
+            yield context.new_page()
+
+    return opened
+
+
+@pytest.fixture(scope="module")
+def page(open_page):
+    with open_page() as page:
+        yield page
 
 
 @pytest.fixture

@@ -9,28 +9,12 @@ from playwright.sync_api import expect
 
 from harness.deployment import AIRFLOW_3, PASSWORD, Run, wait_for
 from osdu_ingest.testing import manifest, well, wellbore
+from tests.airflow.pages import only_airflow_3
 from tests.airflow.payloads import FINISH, UNDO, without_run
 from tests.support.loading import write_json
 
-only_airflow_3 = pytest.mark.skipif(not AIRFLOW_3, reason="Airflow 2 has neither tabs for plugins nor a backfill form")
-
 MARKUP = "<img src=x onerror=alert(1)>"
 LANDING = "Osdu_ingest_landing"
-PATIENCE_MS = 60_000
-
-
-@pytest.fixture(scope="module")
-def page(browser, airflow):
-    with browser.new_context(locale="en-US", viewport={"width": 1400, "height": 1000}, base_url=airflow.url) as context:
-        context.set_default_timeout(PATIENCE_MS)
-        expect.set_options(timeout=PATIENCE_MS)
-        page = context.new_page()
-        page.goto("/")
-        page.fill("input[name=username]", "admin")
-        page.fill("input[name=password]", PASSWORD)
-        page.press("input[name=password]", "Enter")
-        page.wait_for_url(lambda url: "login" not in url)
-        yield page
 
 
 @pytest.fixture(scope="module")
