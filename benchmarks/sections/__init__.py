@@ -1,0 +1,1 @@
+"""The benchmark's sections. Each prints its figures and notes its goals as met or missed."""
