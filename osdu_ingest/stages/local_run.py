@@ -28,8 +28,9 @@ from osdu_ingest.stages.pipeline import Job, run_stage
 from osdu_ingest.stages.save.membership import check_naming
 from osdu_ingest.stages.undo.stage import undo_run
 from osdu_ingest.stages.validate.data_sources import validate_without_data
+from osdu_ingest.stages.validate.intake import Intake
 from osdu_ingest.stages.validate.stage import validate_records
-from osdu_ingest.stages.validate.workers import shares_for_workers, validate_in_workers
+from osdu_ingest.stages.validate.workers import validate_on_all_cores
 from osdu_ingest.state.load import Load, Outcome
 from osdu_ingest.state.meter import Meter
 from osdu_ingest.state.stages import Stage
@@ -88,13 +89,9 @@ class LocalRun:
     reindex: bool = False
     search_seconds: float | None = None  # how long Search may take to show the records; None leaves it unasked
 
-    def read(self, schemas: SchemaSource | None) -> Load:
-        def validated(sources: Sequence[Source]) -> Load:
-            return validate_records(
-                self.work, sources, self.options, self.partition, schemas, self.meter, self.files, self.tables
-            )
-
-        return validate_without_data(validated, self.sources, self.work, self.files)
+    def read(self, schemas: SchemaSource | None, validate: Callable[..., Load] = validate_records) -> Load:
+        intake = Intake(self.sources, self.options, self.partition, self.files, self.tables)
+        return validate_without_data(lambda some: validate(self.work, some, schemas, self.meter), intake, self.work)
 
     def carry_out(self, mode: Mode | None, schema_folder: Location | None, outputs: Outputs) -> Report:
         schemas = self.platform.schemas if self.platform and not schema_folder else SchemaFolder(schema_folder or "")
@@ -132,12 +129,7 @@ class LocalRun:
 
     def _through_stages(self, mode: Mode | None, schemas: SchemaSource) -> tuple[Load, bool]:
         """The load after the last stage, or after the one that met an outage; and whether Ctrl-C stopped it."""
-        if not self.files and len(shares := shares_for_workers(self.sources)) > 1:
-            load = validate_in_workers(
-                self.work, shares, self.options, self.partition, schemas, self.meter, self.tables
-            )
-        else:
-            load = self.read(schemas)
+        load = self.read(schemas, validate_on_all_cores)
         parts = load.parts
         if load.state.outage and len(parts) > 1:
             load = self.work.read(parts, Stage.VALIDATE)  # no stage follows that would join the workers' parts

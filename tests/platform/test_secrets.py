@@ -15,6 +15,7 @@ from osdu_ingest.report.build import build_report
 from osdu_ingest.report.files import render
 from osdu_ingest.sandbox import Faults
 from osdu_ingest.stages.pipeline import Job, run_stage
+from osdu_ingest.stages.validate.intake import Intake
 from osdu_ingest.stages.validate.stage import validate_records
 from osdu_ingest.state.meter import Meter
 from osdu_ingest.state.stages import Stage
@@ -67,7 +68,7 @@ def test_the_stages_keep_them_out_of_logs_and_work_files(sandbox, tmp_path, capl
         settings_for(sandbox, auth=client_of(sandbox), retry_seconds=120), meter, announced.append
     ) as platform:
         parts = validate_records(
-            work, [dataset_source(dataset_id, platform)], options, "opendes", platform.schemas, meter
+            work, Intake([dataset_source(dataset_id, platform)], options, "opendes"), platform.schemas, meter
         ).parts
         run_stage(Stage.CHECK, parts, Job(work, platform, meter))
         report = build_report(run_stage(Stage.SAVE, parts, Job(work, platform, meter)))

@@ -86,6 +86,7 @@ class OsduValidateOperator(StageOperator):
     def carry_out(self, run: Run) -> None:
         from osdu_ingest.inputs.remote import url_source
         from osdu_ingest.stages.validate.data_sources import validate_without_data
+        from osdu_ingest.stages.validate.intake import Intake
         from osdu_ingest.stages.validate.stage import validate_records
 
         options = self._load_options(run)
@@ -94,11 +95,9 @@ class OsduValidateOperator(StageOperator):
             download = partial(url_source, platform=platform, meter=meter)
             sources = find_sources(_as_inputs(self.sources(run, platform)), download)
             files = self.data_folder(run)
-
-            def validated(some: Sequence[Source]) -> Load:
-                return validate_records(run.work, some, options, partition, platform.schemas, meter, files)
-
-            load = validate_without_data(validated, sources, run.work, files, files.path if files else None)
+            validate = partial(validate_records, run.work, schemas=platform.schemas, meter=meter)
+            intake = Intake(sources, options, partition, files)
+            load = validate_without_data(validate, intake, run.work, files.path if files else None)
         xcom.push_part(run.ti, load.parts[0], partition, self.share)
         self.conclude(run, load)
 

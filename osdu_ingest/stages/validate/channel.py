@@ -8,9 +8,7 @@ from contextlib import suppress
 from typing import Any, Literal, NamedTuple
 
 from osdu_ingest.errors import IngestError, PlatformError
-from osdu_ingest.inputs.sources import Source
-from osdu_ingest.inputs.tables.options import TableOptions
-from osdu_ingest.settings import LoadOptions
+from osdu_ingest.stages.validate.intake import Intake
 from osdu_ingest.state.meter import StageMeasures
 
 Topic = Literal["source", "schema", "versions"]
@@ -20,11 +18,8 @@ class Assignment(NamedTuple):
     """What a worker is to validate."""
 
     work_folder: str
-    sources: list[Source]
-    relayed: list[int]  # the sources whose content it must ask for
-    options: LoadOptions
-    partition: str | None
-    tables: TableOptions | None
+    intake: Intake
+    relayed: list[int]  # the positions of the sources whose content it must ask for
 
 
 class Question(NamedTuple):

@@ -4,28 +4,28 @@ from collections.abc import Callable, Container, Iterable, Sequence
 from pathlib import Path
 
 from osdu_ingest.common.locations import locate, real_path
-from osdu_ingest.inputs.data_folder import DataFolder
-from osdu_ingest.inputs.sources import Source, is_table
+from osdu_ingest.inputs.sources import is_table
+from osdu_ingest.stages.validate.intake import Intake
 from osdu_ingest.state.load import Load, Outcome, State
 from osdu_ingest.state.stages import Stage
 from osdu_ingest.state.work_folder import WorkFolder
 
 
 def validate_without_data(
-    validate: Callable[[Sequence[Source]], Load],
-    sources: Sequence[Source],
-    work: WorkFolder,
-    files: DataFolder | None,
-    root: Path | None = None,
+    validate: Callable[[Intake], Load], intake: Intake, work: WorkFolder, root: Path | None = None
 ) -> Load:
-    """Validate as if the datasets' files were not among the sources, whose names are relative to any `root`."""
-    load = validate(sources)
-    unnamed = (each.name for each in sources if each.in_folder or each.ignored_because)
-    if not files or not (data := _data_among(unnamed, load.state, files.path, root)):
+    """Validate as if the datasets' files were not among the sources. With a `root`, names are relative to it."""
+    load = validate(intake)
+    if not intake.files:
         return load
-    if any(each.name in data for each in load.state.inputs):  # some data looked like records
-        return validate([source for source in sources if source.name not in data])
-    _drop_notes(work, load, data)
+    whole = load.state if len(load.parts) == 1 else work.read_state(load.parts, Stage.VALIDATE)
+    unnamed = (each.name for each in intake.sources if each.in_folder or each.ignored_because)
+    if not (data := _data_among(unnamed, whole, intake.files.path, root)):
+        return load
+    if any(each.name in data for each in whole.inputs):  # some data looked like records
+        return validate(intake._replace(sources=[source for source in intake.sources if source.name not in data]))
+    _drop_notes(work, load.parts, data)
+    load.state.files = [note for note in load.state.files if note.source not in data]
     return load
 
 
@@ -33,8 +33,7 @@ def drop_notes_on_data(work: WorkFolder, parts: Sequence[str], root: Path, named
     """For parts that were validated apart: one may have ignored or refused a file that a dataset in another uses."""
     whole = work.read_state(parts, Stage.VALIDATE)
     if data := _data_among((note.source for note in whole.files if note.source not in named), whole, root, root):
-        for part in parts:
-            _drop_notes(work, Load([part], state=work.read_state([part], Stage.VALIDATE)), data)
+        _drop_notes(work, parts, data)
 
 
 def _data_among(names: Iterable[str], state: State, folder: Path, root: Path | None) -> set[str]:
@@ -52,6 +51,8 @@ def _data_among(names: Iterable[str], state: State, folder: Path, root: Path | N
     return {name for name in others if real_path(root / name if root else locate(name)) in used}
 
 
-def _drop_notes(work: WorkFolder, load: Load, data: Container[str]) -> None:
-    load.state.files = [note for note in load.state.files if note.source not in data]
-    work.write(load, Stage.VALIDATE)
+def _drop_notes(work: WorkFolder, parts: Sequence[str], data: Container[str]) -> None:
+    for part in parts:
+        state = work.read_state([part], Stage.VALIDATE)
+        state.files = [note for note in state.files if note.source not in data]
+        work.write(Load([part], state=state), Stage.VALIDATE)

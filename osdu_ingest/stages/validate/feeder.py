@@ -1,19 +1,18 @@
 """From files to drafts. A file that turns out to be faulty is taken back whole."""
 
 import hashlib
-from collections.abc import Sequence
 from functools import partial
 
+from osdu_ingest.common.threads import Pool
 from osdu_ingest.errors import PlatformError
 from osdu_ingest.inputs.readers import Context, Reader, reader_for
 from osdu_ingest.inputs.sources import Source
-from osdu_ingest.inputs.tables.options import TableOptions
 from osdu_ingest.inputs.trigger_bodies import judge_trigger
 from osdu_ingest.records.findings import Code, Finding
 from osdu_ingest.records.limits import MAX_DEPTH, MAX_FILE_BYTES, FileTooLarge
-from osdu_ingest.settings import LoadOptions
 from osdu_ingest.stages.validate.attachments import Attacher
 from osdu_ingest.stages.validate.drafts import Draft, Drafter
+from osdu_ingest.stages.validate.intake import Intake
 from osdu_ingest.stages.validate.record_checker import RecordChecker
 from osdu_ingest.stages.validate.surrogates import resolve_surrogates
 from osdu_ingest.state.load import FileNote, InputFile
@@ -25,16 +24,9 @@ _STAND_IN_PARTITION = "partition"
 class SourceFeeder:
     """Reads each source, and hands its records to the checker as drafts."""
 
-    def __init__(
-        self,
-        checker: RecordChecker,
-        options: LoadOptions,
-        partition: str | None,
-        meter: Meter,
-        attacher: Attacher | None,
-        tables: TableOptions | None,
-    ) -> None:
-        self._attached = attacher.attached if attacher else iter
+    def __init__(self, checker: RecordChecker, intake: Intake, hashers: Pool, meter: Meter) -> None:
+        self._sources, options, partition, files, tables = intake
+        self._attached = Attacher(files, hashers).attached if files else iter
         self._checker, self._partition, self._meter = checker, partition or _STAND_IN_PARTITION, meter
         self._drafter = Drafter(options, self._partition)
         placeholders = self._drafter.placeholders
@@ -43,9 +35,9 @@ class SourceFeeder:
         self._state = checker.load.state
         self._bytes_done = self._bytes_total = 0
 
-    def read(self, sources: Sequence[Source]) -> None:
-        self._bytes_total = sum(source.size for source in sources)
-        for source in sources:
+    def read(self) -> None:
+        self._bytes_total = sum(source.size for source in self._sources)
+        for source in self._sources:
             note = FileNote(source.name, ignored_because=source.ignored_because) if source.ignored_because else None
             try:
                 note = note or self._read_file(source)

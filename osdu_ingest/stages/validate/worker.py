@@ -68,10 +68,10 @@ class _Parent:
 
 
 def _validate(assignment: Assignment, parent: _Parent) -> Finished:
-    work, sources, meter = WorkFolder(assignment.work_folder), assignment.sources, Meter(parent.progress)
+    work, sources, meter = WorkFolder(assignment.work_folder), list(assignment.intake.sources), Meter(parent.progress)
     for index in assignment.relayed:
         sources[index] = replace(sources[index], read=partial(parent.ask, "source", index))
-    load = write_part(work, sources, assignment.options, assignment.partition, parent, meter, tables=assignment.tables)
+    load = write_part(work, assignment.intake._replace(sources=sources), parent, meter)
     work.write(load, Stage.VALIDATE)
     return Finished(load.parts[0], load.state.outage, meter.measures())
 

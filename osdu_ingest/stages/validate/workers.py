@@ -23,11 +23,12 @@ from osdu_ingest.common.threads import Pool
 from osdu_ingest.errors import IngestError
 from osdu_ingest.inputs.division import divide
 from osdu_ingest.inputs.sources import Source
-from osdu_ingest.inputs.tables.options import TableOptions
 from osdu_ingest.schemas.source import MAX_CONCURRENT_FETCHES, SchemaSource
 from osdu_ingest.settings import LoadOptions
 from osdu_ingest.stages.validate.channel import Assignment, Channel, Finished, Progress, Question
+from osdu_ingest.stages.validate.intake import Intake
 from osdu_ingest.stages.validate.relay import Relay
+from osdu_ingest.stages.validate.stage import validate_records
 from osdu_ingest.state.load import Load, State
 from osdu_ingest.state.meter import Meter, StageMeasures, Step
 from osdu_ingest.state.stages import Stage
@@ -50,23 +51,21 @@ def shares_for_workers(sources: Sequence[Source]) -> list[list[Source]]:
     return divide(sources, min(most, usable_cores()), 1, keep_order=True)
 
 
-def validate_in_workers(
-    work: WorkFolder,
-    shares: Sequence[Sequence[Source]],
-    options: LoadOptions,
-    partition: str | None,
-    schemas: SchemaSource,
-    meter: Meter,
-    tables: TableOptions | None = None,
-) -> Load:
-    """Of the load, only its parts and any outage are given. The rest is in the work folder."""
+def validate_on_all_cores(work: WorkFolder, intake: Intake, schemas: SchemaSource, meter: Meter) -> Load:
+    """Like `validate_records`, but a large load is shared among workers.
+
+    In that case the result has only the parts' names and any outage. The rest is in the work folder.
+    """
+    # A worker has no credentials, so it cannot read datasets' files from an object store.
+    if (intake.files and not is_local(intake.files.path)) or len(shares := shares_for_workers(intake.sources)) < 2:
+        return validate_records(work, intake, schemas, meter)
     meter.begin(Stage.VALIDATE.title, Step.PARSE)
     news: SimpleQueue[tuple[int, object]] = SimpleQueue()
     with Pool(MAX_CONCURRENT_FETCHES + len(shares)) as pool, ExitStack() as running:
         relay = Relay(schemas, pool)
         for number, share in enumerate(shares):
             worker = running.enter_context(_started_worker())
-            arguments = number, _assignment(work, share, options, partition, tables), share, relay, news
+            arguments = number, _assignment(work, intake, share), share, relay, news
             threading.Thread(target=worker.attend, args=arguments, daemon=True).start()
         results = _await_all(news, shares, meter)
     measures = _as_one_stage(meter.measures(), [result.measures for result in results])
@@ -126,19 +125,15 @@ def _started_worker() -> Iterator[_Worker]:
             process.wait()
 
 
-def _assignment(
-    work: WorkFolder, share: Sequence[Source], options: LoadOptions, partition: str | None, tables: TableOptions | None
-) -> Assignment:
+def _assignment(work: WorkFolder, intake: Intake, share: Sequence[Source]) -> Assignment:
     # Any other source may need credentials, or mean something else to another process, as /dev/stdin does.
     relayed = [index for index, source in enumerate(share) if not (source.in_folder and is_local(source.paths[0]))]
     sources = list(share)
     for index in relayed:
         sources[index] = replace(share[index], read=bytes, paths=())
     # A subclass of the options may live in the main module, which the worker does not have.
-    plain_options = LoadOptions(**options.model_dump(include=set(LoadOptions.model_fields)))
-    return Assignment(
-        str(work.path), sources, relayed, plain_options, partition, tables and replace(tables, map_file=None)
-    )
+    options, tables = LoadOptions(**intake.option_values), intake.tables and replace(intake.tables, map_file=None)
+    return Assignment(str(work.path), intake._replace(sources=sources, options=options, tables=tables), relayed)
 
 
 def _await_all(

@@ -17,6 +17,7 @@ from osdu_ingest.sandbox import Faults, Sandbox
 from osdu_ingest.stages.validate import workers
 from osdu_ingest.testing import manifest, well, wellbore, work_product
 from tests.support.builders import child_of, wells
+from tests.support.datasets import dataset, fill
 from tests.support.loading import counts, environment_for, load, write_json
 
 THREE_WORKERS = """
@@ -56,6 +57,19 @@ def folder(tmp_path):
 
 def without_times(report):
     return report.model_dump(exclude={"timing", "started"})
+
+
+def test_workers_find_the_files_of_datasets_and_pass_over_those_files_as_sources(tmp_path, use_workers, monkeypatch):
+    folder = fill(tmp_path / "in", {"0.las": b"log", "1.las": b"other log", "z.json": b"{", "unused.txt": b"note"})
+    for number, name in enumerate(["z.json", "0.las", "1.las", "absent.las"]):
+        write_json(folder / f"{number}.json", [dataset(f"d{number}", Name=name), *wells(20, f"file{number}-")])
+    alone = validate(folder, schemas=SAMPLE_SCHEMAS, files=folder)
+    use_workers()
+    start, started = workers._started_worker, []
+    monkeypatch.setattr(workers, "_started_worker", lambda: started.append(None) or start())
+    shared = validate(folder, schemas=SAMPLE_SCHEMAS, files=folder)
+    assert (counts(shared), without_times(shared)) == ({"valid": 83, "rejected": 1}, without_times(alone))
+    assert len(started) == 3
 
 
 @pytest.mark.parametrize(
