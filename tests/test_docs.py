@@ -18,6 +18,7 @@ from tests.support.loading import environment_for
 
 ROOT = Path(__file__).parent.parent
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
+RUN_ID = re.compile(r"\d{8}-\d{6}-[0-9a-f]+")
 
 
 def page(name):
@@ -26,6 +27,16 @@ def page(name):
 
 def blocks(text, language):
     return re.findall(rf"^```{language}\n(.*?)^```", text, re.MULTILINE | re.DOTALL)
+
+
+def files_to_save(text):
+    """A block that opens like ```json title="wells.json" is a file that the page's commands use."""
+    return re.findall(r'^```\w+ title="(.+?)"\n(.*?)^```', text, re.MULTILINE | re.DOTALL)
+
+
+def commands_and_outputs(text):
+    examples = re.split(r"^\$ ", "".join(blocks(text, "console")).replace("\\\n", ""), flags=re.MULTILINE)
+    return [example.split("\n", 1) for example in examples[1:]]
 
 
 @pytest.fixture
@@ -41,9 +52,12 @@ def clone(tmp_path):
 def test_each_command_prints_what_the_page_shows(path, sandbox, clone):
     environment = environment_for(sandbox)
     environment["PATH"] = f"{Path(COMMAND).parent}:{environment['PATH']}"
+    for name, content in files_to_save(path.read_text()):
+        (clone / name).write_text(content)
+    latest_run = ""  # stands in for any run's id on the page, since ids differ each time
     with ExitStack() as stack:
-        for example in re.split(r"^\$ ", "".join(blocks(path.read_text(), "console")), flags=re.MULTILINE)[1:]:
-            command, _, shown = example.partition("\n")
+        for written, shown in commands_and_outputs(path.read_text()):
+            command = RUN_ID.sub(latest_run, written)
             if command == "osdu-ingest sandbox":
                 server = stack.enter_context(subprocess.Popen([COMMAND, "sandbox"], stdout=subprocess.PIPE, text=True))
                 stack.callback(server.terminate)
@@ -53,7 +67,8 @@ def test_each_command_prints_what_the_page_shows(path, sandbox, clone):
                 done = subprocess.run(command, shell=True, cwd=clone, env=environment, capture_output=True, text=True)
                 assert done.returncode == (1 if "rejected." in shown else 0), (command, done.stderr)
                 printed = done.stdout
-            assert shown in printed, command
+            assert RUN_ID.sub("RUN", shown) in RUN_ID.sub("RUN", printed), command
+            latest_run = [latest_run, *RUN_ID.findall(printed)][-1]
 
 
 @pytest.mark.parametrize("name", ["python.md", "sandbox.md"])
