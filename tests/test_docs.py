@@ -17,7 +17,7 @@ from osdu_ingest.state.load import Outcome
 from tests.support.loading import environment_for
 
 ROOT = Path(__file__).parent.parent
-PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
+PAGES = [ROOT / "README.md", ROOT / "CHANGELOG.md", *sorted((ROOT / "docs").glob("*.md"))]
 RUN_ID = re.compile(r"\d{8}-\d{6}-[0-9a-f]+")
 
 
