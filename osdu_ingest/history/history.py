@@ -6,7 +6,8 @@ import sqlite3
 import tempfile
 import threading
 from collections.abc import Iterable, Iterator, Sequence
-from contextlib import ExitStack, contextmanager
+from concurrent.futures import Future, ThreadPoolExecutor, wait
+from contextlib import ExitStack, closing, contextmanager
 from pathlib import Path
 from typing import Any, NamedTuple, Self
 from urllib.parse import urlsplit
@@ -15,10 +16,10 @@ import msgspec
 
 from osdu_ingest.common.json_text import encode
 from osdu_ingest.common.locations import locate
-from osdu_ingest.common.threads import evenly
 from osdu_ingest.errors import HistoryError
-from osdu_ingest.history.index import open_index
+from osdu_ingest.history.index import Index
 from osdu_ingest.history.journal import Action, Ending, Event, Journal
+from osdu_ingest.history.tables import insert
 from osdu_ingest.settings import PlatformSettings, from_environment
 
 _LATEST_EVENTS = """
@@ -31,7 +32,6 @@ _CONTENTS = """
     SELECT CAST(group_concat('[' || wanted.key || ',' || event || ']') AS BLOB) FROM json_each(?) AS wanted
     CROSS JOIN contents ON ord = json_extract(wanted.value, '$[0]') AND contents.id = json_extract(wanted.value, '$[1]')
 """
-_ROWS_PER_INSERT = 300
 
 
 class EventNote(NamedTuple):
@@ -53,15 +53,25 @@ class History:
         self.folder = root / _platform_name(settings) / settings.partition.lower().replace(".", "%2E")
         self.journal = Journal(self.folder / "journal")
         self._lock, self._resources = threading.RLock(), ExitStack()
-        self._index: sqlite3.Connection | None = None
+        self._index: Index | None = None
+        self._copying: Future[Index] | None = None
         self._unpacked: set[int] = set()
 
     def __enter__(self) -> Self:
         return self
 
-    def __exit__(self, *_: object) -> None:
-        with self._lock:
-            self._resources.close()
+    def __exit__(self, error_type: type[BaseException] | None, *_: object) -> None:
+        with self._lock, self._resources:
+            if self._copying:
+                wait([self._copying])  # its scratch folder is about to be removed
+            if self._index and not error_type:
+                self._index.save_with_own_writes()
+
+    def prepare(self) -> None:
+        """Copy the saved index in the background, so that the first query need not wait for that."""
+        copier = ThreadPoolExecutor(1)
+        self._copying = copier.submit(self._copy_index)
+        copier.shutdown(wait=False)
 
     def query(self, statement: str, *values: Any) -> list[Any]:
         """Rows of the index. Raises HistoryError, as do all methods."""
@@ -103,23 +113,30 @@ class History:
 
     def _unpack(self, index: sqlite3.Connection, order: int) -> None:
         """Each segment is fetched once, in whatever order its records are asked for."""
-        for events in evenly(self.events_at(order), _ROWS_PER_INSERT):
-            values = [value for event in events for value in (order, event.id, encode(event))]
-            index.execute(f"INSERT OR REPLACE INTO contents VALUES {','.join(['(?, ?, ?)'] * len(events))}", values)
+        insert(index, "contents", [(order, event.id, encode(event)) for event in self.events_at(order)])
         self._unpacked.add(order)
 
     @contextmanager
     def _opened(self) -> Iterator[sqlite3.Connection]:
         try:
             with self._lock:
-                if self._index is None:
-                    scratch = self._resources.enter_context(tempfile.TemporaryDirectory(prefix="osdu-ingest-"))
-                    self._index = open_index(self.journal, self.folder / "index.zip", Path(scratch) / "index")
-                    self._resources.callback(self._index.close)
-                    self._index.execute("CREATE TABLE contents (ord INTEGER, id TEXT, event BLOB, UNIQUE (ord, id))")
-                yield self._index
+                self._index = self._index or self._open_index()
+                yield self._index.database
         except (sqlite3.Error, OSError) as error:
             raise HistoryError(f"The history cannot be indexed in {tempfile.gettempdir()}: {error}.") from None
+
+    def _open_index(self) -> Index:
+        copying, self._copying = self._copying, None
+        index = copying.result() if copying else self._copy_index()
+        index.catch_up()
+        # The table is temporary so that the records' content stays out of the saved index.
+        index.database.execute("CREATE TEMP TABLE contents (ord INTEGER, id TEXT, event BLOB, UNIQUE (ord, id))")
+        self.journal.on_written = index.own_writes.add
+        return index
+
+    def _copy_index(self) -> Index:
+        scratch = self._resources.enter_context(tempfile.TemporaryDirectory(prefix="osdu-ingest-"))
+        return self._resources.enter_context(closing(Index(self.journal, self.folder / "index.zip", Path(scratch))))
 
 
 def history_root(given: str | Path | None = None) -> Path:

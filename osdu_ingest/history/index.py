@@ -1,109 +1,131 @@
 """Finds things in the journal quickly. It holds nothing of its own, so it can always be made again from the journal.
 
-A run works on a private copy in SQLite, and brings that up to date. Now and then it leaves its copy for the next run.
+A run works on a private copy in SQLite. If it adds much to the copy, it saves the copy for the next run.
 """
 
 import hashlib
 import shutil
 import sqlite3
+import threading
 import zipfile
+from collections.abc import Mapping
 from contextlib import suppress
 from pathlib import Path
 
-from osdu_ingest.common.json_text import encode
-from osdu_ingest.common.locations import open_locally, write_atomically
-from osdu_ingest.history import claims, keys, names
-from osdu_ingest.history.journal import NOTHING, Journal, Segment
+import msgspec
 
-_TABLES = f"""
-    CREATE TABLE segments (name TEXT PRIMARY KEY, run TEXT, ord INTEGER) WITHOUT ROWID;
-    CREATE INDEX segments_by_order ON segments (ord);
-    CREATE TABLE runs (id TEXT PRIMARY KEY, start BLOB, end BLOB) WITHOUT ROWID;
-    CREATE TABLE events (
-        id TEXT, ord INTEGER, action TEXT, is_new INTEGER, digest BLOB, ending TEXT, version INTEGER,
-        PRIMARY KEY (id, ord)
-    ) WITHOUT ROWID;
-    {names.TABLES} {claims.TABLES} {keys.TABLES}
-"""
-_LAYOUT = hashlib.sha256(_TABLES.encode()).hexdigest()[:16]  # an index with other tables is not used
+from osdu_ingest.common.locations import open_locally, write_atomically
+from osdu_ingest.history.journal import Journal, Segment
+from osdu_ingest.history.tables import EVENT_COLUMNS, TABLES, add_events, add_segment
+
+_LAYOUT = hashlib.sha256(TABLES.encode()).hexdigest()[:16]  # an index with other tables is not used
 _SEGMENTS_WORTH_SAVING = 20
 _EVENTS_WORTH_SAVING = 5000
 
 
-def digest(text: bytes | memoryview) -> bytes:
-    return hashlib.sha256(text).digest()[:12]
+class Index:
+    """A private copy of the saved index, in a scratch folder. Only `own_writes` may be used by several threads."""
+
+    def __init__(self, journal: Journal, saved: Path, scratch: Path) -> None:
+        self._journal, self._saved, self._copy = journal, saved, scratch / "index"
+        self._unsaved_segments = self._unsaved_events = 0
+        self.own_writes = OwnWrites(scratch / "own-writes")
+        self.database = self._restored() or self._emptied()
+
+    def catch_up(self) -> None:
+        """Add the segments that the copy lacks. Raises HistoryError."""
+        present = set(self._journal.names())
+        if not present >= self._known():  # somebody has taken a file out of the journal
+            self.database.close()
+            self.database = self._emptied()
+        self._add(present, {})
+
+    def save_with_own_writes(self) -> None:
+        """Spares the next run from reading all that this one wrote. The copy cannot be queried afterwards."""
+        own = self.own_writes
+        self._unsaved_events += own.events
+        if own.remainders and self._is_worth_saving(len(own.remainders)):
+            with suppress(Exception):  # the next run catches up from the journal instead
+                self.database.execute("ATTACH ? AS own", (str(own.finish()),))
+                self.database.execute("INSERT OR REPLACE INTO main.events SELECT * FROM own.events ORDER BY id, ord")
+                self._add({*self._journal.names(), *own.remainders}, own.remainders)
+
+    def close(self) -> None:
+        self.database.close()
+        self.own_writes.close()
+
+    def _known(self) -> set[str]:
+        return {name for (name,) in self.database.execute("SELECT name FROM segments")}
+
+    def _add(self, names: set[str], at_hand: Mapping[str, Segment]) -> None:
+        for name in sorted(names - self._known()):
+            segment = at_hand.get(name) or self._journal.read(name)
+            add_segment(self.database, name, segment)
+            self._unsaved_segments += 1
+            self._unsaved_events += len(segment.events)
+        self.database.commit()
+        if self._is_worth_saving():
+            self._unsaved_segments = self._unsaved_events = 0
+            # A history that the user may only read must still serve a dry run.
+            with suppress(Exception), write_atomically(self._saved) as file, zipfile.ZipFile(file, "w") as archive:
+                archive.write(self._copy, _LAYOUT)
+
+    def _is_worth_saving(self, more_segments: int = 0) -> bool:
+        segments = self._unsaved_segments + more_segments
+        return segments >= _SEGMENTS_WORTH_SAVING or self._unsaved_events >= _EVENTS_WORTH_SAVING
+
+    def _restored(self) -> sqlite3.Connection | None:
+        try:
+            # The archive is there for its checksum.
+            with open_locally(self._saved) as file, zipfile.ZipFile(file) as archive, self._copy.open("wb") as target:
+                shutil.copyfileobj(archive.open(_LAYOUT), target, 2**20)
+        except Exception:  # whether it is missing, damaged or out of reach, the journal has it all
+            return None
+        return _connect(self._copy)
+
+    def _emptied(self) -> sqlite3.Connection:
+        self._copy.unlink(missing_ok=True)
+        return _connect(self._copy, TABLES)
 
 
-def open_index(journal: Journal, saved: Path, copy: Path) -> sqlite3.Connection:
-    """Raises HistoryError."""
-    index, present = _restore(saved, copy), journal.names()
-    known = {name for (name,) in index.execute("SELECT name FROM segments")}
-    new = [name for name in present if name not in known]
-    if len(present) - len(new) < len(known):  # somebody has taken a file out of the journal
-        index.close()
-        index, new = _create(copy), present
-    events = 0
-    for name in new:
-        events += _apply(index, name, journal.read(name))
-    index.commit()
-    if len(new) >= _SEGMENTS_WORTH_SAVING or events >= _EVENTS_WORTH_SAVING:
-        # A history that the user may only read still serves a dry run.
-        with suppress(Exception), write_atomically(saved) as file, zipfile.ZipFile(file, "w") as archive:
-            archive.write(copy, _LAYOUT)
-    return index
+class OwnWrites:
+    """Indexes a run's events as it writes them, but apart, since its queries must see only what came before it."""
+
+    def __init__(self, path: Path) -> None:
+        self._path, self._lock = path, threading.Lock()
+        # With the order first in the key, each segment's rows lie together and are quick to add and to update.
+        self._database = _connect(path, f"CREATE TABLE events ({EVENT_COLUMNS}, PRIMARY KEY (ord, id)) WITHOUT ROWID")
+        self._orders: set[int] = set()
+        self.remainders: dict[str, Segment] = {}  # by file name, each segment less what is indexed here
+        self.events = 0
+
+    def add(self, name: str, segment: Segment) -> None:
+        if segment.other_parts:  # these can be too large to keep in memory, so the segment is read again at the end
+            return
+        with self._lock:
+            self._orders.add(segment.order)
+            own = [result for result in segment.results if result.order in self._orders]
+            others = [result for result in segment.results if result.order not in self._orders]
+            try:
+                add_events(self._database, segment.order, segment.events, own)
+            except sqlite3.Error:  # the load goes on, but `finish` will fail, so that no half of it is saved
+                self._database.close()
+            self.remainders[name] = msgspec.structs.replace(segment, events=[], results=others)
+            self.events += len(segment.events)
+
+    def finish(self) -> Path:
+        """The database's file, to which nothing more is added. Raises sqlite3.Error if it is incomplete."""
+        with self._lock:
+            self._database.commit()
+            self._database.close()
+        return self._path
+
+    def close(self) -> None:
+        with self._lock:
+            self._database.close()
 
 
-def _restore(saved: Path, copy: Path) -> sqlite3.Connection:
-    try:
-        # The archive is there for its checksum.
-        with open_locally(saved) as file, zipfile.ZipFile(file) as archive, copy.open("wb") as target:
-            shutil.copyfileobj(archive.open(_LAYOUT), target, 2**20)
-    except Exception:  # whether it is missing, damaged or out of reach, the journal has it all
-        return _create(copy)
-    return _connect(copy)
-
-
-def _create(copy: Path) -> sqlite3.Connection:
-    copy.unlink(missing_ok=True)
-    index = _connect(copy)
-    index.executescript(_TABLES)
-    return index
-
-
-def _connect(copy: Path) -> sqlite3.Connection:
-    index = sqlite3.connect(copy, check_same_thread=False)
-    index.executescript("PRAGMA journal_mode = OFF; PRAGMA synchronous = OFF; PRAGMA cache_size = -16000")
-    return index
-
-
-def _apply(index: sqlite3.Connection, name: str, segment: Segment) -> int:
-    index.execute("INSERT INTO segments VALUES (?, ?, ?)", (name, segment.run, segment.order))
-    if segment.start:
-        # A retried task goes on with its run, which then has not ended after all.
-        index.execute(
-            "INSERT INTO runs VALUES (?, ?, NULL) ON CONFLICT DO UPDATE SET end = NULL",
-            (segment.run, encode(segment.start)),
-        )
-    if segment.end:
-        index.execute("UPDATE runs SET end = ? WHERE id = ?", (encode(segment.end), segment.run))
-    rows = (
-        (
-            event.id,
-            segment.order,
-            event.action,
-            event.version_before is None,
-            None if event.source == NOTHING else digest(memoryview(event.source)),
-            "done" if event.action == "adopt" else None,
-            event.version_before if event.action == "adopt" else None,
-        )
-        for event in segment.events
-    )
-    index.executemany("INSERT OR REPLACE INTO events VALUES (?, ?, ?, ?, ?, ?, ?)", rows)
-    for order, ending, versions in ((result.order, result.ending, result.versions) for result in segment.results):
-        index.executemany(
-            "UPDATE events SET ending = ?, version = ? WHERE id = ? AND ord = ? AND ending IS NOT 'done'",
-            ((ending, version, record_id, order) for record_id, version in versions.items()),
-        )
-    for part in filter(None, (segment.membership, segment.claim, *segment.keyed)):
-        part.apply(index, segment.order)
-    return len(segment.events)
+def _connect(path: Path, tables: str = "") -> sqlite3.Connection:
+    database = sqlite3.connect(path, check_same_thread=False, cached_statements=16)
+    database.executescript(f"PRAGMA journal_mode = OFF; PRAGMA synchronous = OFF; PRAGMA cache_size = -16000; {tables}")
+    return database

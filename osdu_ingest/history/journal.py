@@ -7,6 +7,7 @@ an object store serves as well as a disk.
 import gzip
 import secrets
 import zlib
+from collections.abc import Callable
 from pathlib import Path
 from typing import Any, Literal
 
@@ -91,6 +92,11 @@ class Segment(msgspec.Struct, kw_only=True, omit_defaults=True):
     keyed: list[KeyedManifest] = []
     end: RunEnd | None = None
 
+    @property
+    def other_parts(self) -> list[Membership | Claim | KeyedManifest]:
+        """What it holds besides a run's start, events, results and end."""
+        return [part for part in (self.membership, self.claim, *self.keyed) if part]
+
 
 class _Header(msgspec.Struct):
     format: int
@@ -106,7 +112,8 @@ class Journal:
 
     def __init__(self, folder: Path) -> None:
         self.folder = folder
-        self.last_written = 0  # an order
+        self.last_written = 0  # the order of the latest segment that was written through this object
+        self.on_written: Callable[[str, Segment], None] | None = None  # gets the file's name too
 
     def names(self) -> list[str]:
         """Oldest first."""
@@ -141,6 +148,8 @@ class Journal:
         except Exception as error:
             raise _unreachable("written", self.folder, error) from None
         self.last_written = max(self.last_written, segment.order)
+        if self.on_written:
+            self.on_written(name, segment)
 
 
 def _unreachable(what: str, path: Path, error: Exception) -> HistoryError:

@@ -129,6 +129,8 @@ class LocalRun:
 
     def _through_stages(self, mode: Mode | None, schemas: SchemaSource) -> tuple[Load, bool]:
         """The load after the last stage, or after the one that met an outage; and whether Ctrl-C stopped it."""
+        if self.history and mode != "verify":
+            self.history.prepare()
         load = self.read(schemas, validate_on_all_cores)
         parts = load.parts
         if load.state.outage and len(parts) > 1:

@@ -12,9 +12,10 @@ import pytest
 from harness.deployment import wait_for
 from harness.paths import COMMAND
 from osdu_ingest import ingest, undo
-from osdu_ingest.history import journal
+from osdu_ingest.history import index, journal
+from osdu_ingest.history.history import History, history_root
 from osdu_ingest.sandbox import Faults, Sandbox
-from osdu_ingest.testing import well
+from osdu_ingest.testing import well, work_product
 from tests.support.builders import edit, wells
 from tests.support.loading import cli, counts, environment_for, load, settings_for, write_json
 
@@ -154,10 +155,31 @@ def test_a_newer_format_is_not_misread(sandbox):
 def test_a_damaged_index_is_made_again(sandbox):
     for _ in range(2):
         load(sandbox, wells(6000))
-    (index,) = Path(os.environ["OSDU_HISTORY"]).rglob("index.zip")
-    index.write_bytes(index.read_bytes().replace(b"Well:w17", b"Well:x17"))
+    (file,) = Path(os.environ["OSDU_HISTORY"]).rglob("index.zip")
+    file.write_bytes(file.read_bytes().replace(b"Well:w17", b"Well:x17"))
     edit(sandbox, well("w17")["id"], Name="Theirs")
     assert counts(load(sandbox, wells(6000))) == {"unchanged": 5999, "superseded": 1}
+
+
+def test_a_large_run_leaves_the_index_as_the_journal_would_make_it(sandbox, monkeypatch):
+    def tables():
+        with History(history_root(), settings_for(sandbox)) as history:
+            names = history.query("SELECT name FROM sqlite_master WHERE type = 'table'")
+            return {name: history.query(f"SELECT * FROM {name}") for (name,) in names}
+
+    monkeypatch.setattr(index, "_EVENTS_WORTH_SAVING", 50)
+    sandbox.put(wells(5, "adopted"))
+    load(sandbox, wells(100), wells(5, "adopted"), work_product("log"), name="weekly")
+    changed = [each | {"tags": {"week": "2"}} for each in wells(99)]
+    report = load(sandbox, changed, wells(5, "adopted"), work_product("log"), name="weekly", prune=True)
+    assert undo(report.run, settings=settings_for(sandbox)).counts["restored"] == 100
+    with monkeypatch.context() as unread:
+        unread.delattr(journal.Journal, "read")
+        saved = tables()
+    (file,) = Path(os.environ["OSDU_HISTORY"]).rglob("index.zip")
+    assert b'"week"' not in file.read_bytes()
+    file.unlink()
+    assert saved == tables()
 
 
 def test_it_may_be_on_an_object_store(sandbox, tmp_path):

@@ -8,7 +8,7 @@ from functools import cache
 import msgspec
 
 from osdu_ingest.common.json_text import decode
-from osdu_ingest.history.index import digest
+from osdu_ingest.history.tables import digest
 from osdu_ingest.records.references import REFERRING_BLOCKS, find_references
 from osdu_ingest.records.sections import manifest_of
 from osdu_ingest.state.load import Load

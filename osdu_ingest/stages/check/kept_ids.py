@@ -4,9 +4,9 @@ from collections.abc import Collection, Iterator
 
 from osdu_ingest.common.json_text import encode
 from osdu_ingest.history.history import History
-from osdu_ingest.history.index import digest
 from osdu_ingest.history.keys import KeyedManifest, KeyedRecord
 from osdu_ingest.history.recorder import Recorder
+from osdu_ingest.history.tables import digest
 from osdu_ingest.stages.check.anonymous import Digests, Manifest, anonymous_manifests
 from osdu_ingest.stages.check.corrections import Corrections
 from osdu_ingest.stages.check.earlier_records import EarlierRecords

@@ -9,8 +9,8 @@ from msgspec import Raw
 from osdu_ingest.common.json_text import decode, encode, excerpt
 from osdu_ingest.common.threads import Pool
 from osdu_ingest.history.history import EventNote
-from osdu_ingest.history.index import digest
 from osdu_ingest.history.journal import NOTHING, Event, record_in
+from osdu_ingest.history.tables import digest
 from osdu_ingest.platform.storage import Holdings, StoredRecord
 from osdu_ingest.records.changes import Changes, changes_between
 from osdu_ingest.records.equality import ABSENT, differences

@@ -10,9 +10,9 @@ from msgspec import Raw
 from osdu_ingest.common.graph import spread
 from osdu_ingest.common.json_text import decode, encode, encode_sorted
 from osdu_ingest.history.history import EventNote
-from osdu_ingest.history.index import digest
 from osdu_ingest.history.journal import NOTHING, Event
 from osdu_ingest.history.recorder import Recorder
+from osdu_ingest.history.tables import digest
 from osdu_ingest.platform.storage import StoredRecord
 from osdu_ingest.records.changes import changes_between
 from osdu_ingest.records.findings import Code, Finding
