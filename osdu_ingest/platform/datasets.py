@@ -135,6 +135,11 @@ class Datasets:
             raise
 
 
+def is_failed_copy(refusal: Refusal) -> bool:
+    """Whether a registration was refused because a dataset's files are not in staging. It names no record."""
+    return "Invalid dataset metadata" in (refusal.reason + refusal.message)
+
+
 def _digest(algorithm: str, chunks: Iterator[bytes]) -> str:
     digest = hashlib.new(algorithm, usedforsecurity=False)
     for chunk in chunks:

@@ -10,7 +10,7 @@ from osdu_ingest.common.threads import evenly
 from osdu_ingest.errors import AccessDenied, PlatformError, Refusal, TransientError
 from osdu_ingest.history.journal import Event
 from osdu_ingest.pacing.pacer import Slot
-from osdu_ingest.platform.datasets import MAX_DATASETS_PER_REGISTRATION
+from osdu_ingest.platform.datasets import MAX_DATASETS_PER_REGISTRATION, is_failed_copy
 from osdu_ingest.platform.retries import PersistentServerError, Unavailable
 from osdu_ingest.platform.services import Platform
 from osdu_ingest.platform.storage import MAX_IDS_PER_READ
@@ -188,11 +188,26 @@ class BatchWriter:
             return
         atoms = self._atoms(batch)
         if len(atoms) == 1:
-            await self._reject_refused(batch, refusal)
+            if not (is_failed_copy(refusal) and await self._upload_again(batch)):
+                await self._reject_refused(batch, refusal)
         elif atoms and _is_denial(refusal) and not self._sender.successes:
             await self._store(slot, atoms[0])  # the quickest way to tell whether the role is missing
         elif atoms:
             await self._store_in_halves(slot, atoms, suspect_rest=refusal.status != 413)
+
+    async def _upload_again(self, atom: list[int]) -> bool:
+        """Azure moves a collection out of staging even if the registration then fails, so a retry needs a new upload.
+
+        False if these files were never registered before, which means that the refusal has another cause.
+        """
+        uploader, registrations = self._uploader, self._sender.registrations
+        used = [index for index in atom if registrations[index] > 1 or uploader.was_sent_by_another_task(index)]
+        for index in used:
+            del registrations[index]
+            await uploader.send_again(index, self._events[index])
+        if pending := self._outcomes.pending(used):
+            await self._sender.record(self._events[index] for index in pending)  # the history needs the new paths
+        return bool(used)
 
     async def _require_open_gateway(self, refusal: Refusal) -> None:
         """A firewall may object to one record's text, or to writing as such."""

@@ -24,7 +24,7 @@ from osdu_ingest.stages.save.parts import Plans, Texts
 from osdu_ingest.stages.save.schedule import Schedule
 from osdu_ingest.stages.save.sender import Sender
 from osdu_ingest.stages.save.uploader import Uploader
-from osdu_ingest.state.meter import UPLOADING, Pacing, Step
+from osdu_ingest.state.meter import Pacing, Step
 
 _PROGRESS_SECONDS = 0.5
 _MAX_BYTES_PER_READ = 2**20
@@ -101,8 +101,8 @@ class Saver:
         await self._sender.late_writes.outlast()
 
     def _report_progress(self) -> None:
-        if (uploader := self._uploader).has_work:
-            self._meter.progress(UPLOADING, uploader.bytes_sent.total, uploader.bytes_to_send)
+        if self._uploader.has_work:
+            self._uploader.tally.show_progress(self._meter)
         else:
             self._meter.progress(self._outcomes.ACTIVITY, self._done, self._total)
 

@@ -2,6 +2,7 @@
 
 import asyncio
 import time
+from collections import Counter
 from collections.abc import Iterable, Mapping
 
 from osdu_ingest.common.event_loop import in_worker
@@ -41,6 +42,7 @@ class Sender:
         self._registering, self._datasets = registering, platform.datasets
         self._recorder = recorder
         self.unanswered: set[int] = set()  # sent, and perhaps stored
+        self.registrations: Counter[int] = Counter()  # how often each dataset was sent with its present path
         self._storage, self._retries = platform.storage, platform.client.retries
         self._pacer, self._outcomes = pacer, outcomes
         self.late_writes = LateWrites(pacer, comparer, self._retries)
@@ -138,6 +140,7 @@ class Sender:
         indexes = {event.id: index for index, event in events.items()}
         if next(iter(events.values())).action != "delete":
             is_storage = self._registering.isdisjoint(events)
+            self.registrations.update(() if is_storage else events.keys())
             attempt = self._storage.attempt_write if is_storage else self._datasets.attempt_register
             versions = await in_worker(attempt, list(indexes), list(texts.values()))
             return {index: versions[record_id] for record_id, index in indexes.items()}

@@ -1,4 +1,4 @@
-"""Sends one task's parcels, and notes them as they arrive."""
+"""Uploads one task's share of the files, and notes in the work folder where each one went."""
 
 import logging
 import time
@@ -13,11 +13,10 @@ from osdu_ingest.platform.uploads import UPLOADS_AT_ONCE
 from osdu_ingest.stages.pipeline import Job
 from osdu_ingest.stages.upload.notes import Note, Notes
 from osdu_ingest.stages.upload.parcels import Parcel, total_bytes
-from osdu_ingest.state.meter import UPLOADING, ByteCount
+from osdu_ingest.stages.upload_tally import UploadTally
 
 log = logging.getLogger(__name__)
 
-_SHARE_THAT_MAY_BE_UNNOTED = 0.03  # of the bytes; a kill costs what is sent but not noted
 _PROGRESS_SECONDS = 1
 
 
@@ -26,9 +25,8 @@ class Courier:
 
     def __init__(self, parcels: Sequence[Parcel], notes: Notes, job: Job) -> None:
         self._due, self._notes, self._job = deque(parcels), notes, job
-        self._bytes_to_send, self._bytes_sent = total_bytes(parcels), ByteCount()
+        self._tally = UploadTally(total_bytes(parcels))
         self._unnoted: list[Note] = []
-        self._bytes_unnoted = 0
         self._outage: PlatformError | None = None
         self.delivered: list[Parcel] = []
 
@@ -43,9 +41,9 @@ class Courier:
                         running[pool.submit(self._send, parcel)] = parcel
                     for ended in wait(running, _PROGRESS_SECONDS, FIRST_COMPLETED).done:
                         self._receive(running.pop(ended), ended)
-                    if self._bytes_unnoted > _SHARE_THAT_MAY_BE_UNNOTED * self._bytes_to_send:
+                    if self._tally.has_too_much_at_risk:
                         self._write_notes()
-                    self._job.meter.progress(UPLOADING, self._bytes_sent.total, self._bytes_to_send)
+                    self._tally.show_progress(self._job.meter)
         finally:
             self._write_notes()
         if self._outage:
@@ -55,7 +53,7 @@ class Courier:
         platform, folder, began = self._job.platform, self._job.files, time.time()
         assert platform
         assert folder
-        source = platform.uploads.send(parcel.kind, parcel.upload, folder, self._bytes_sent.add)
+        source = platform.uploads.send(parcel.kind, parcel.upload, folder, self._tally.bytes_sent.add)
         return Note(parcel.id, parcel.checksum, source, began)
 
     def _receive(self, parcel: Parcel, ended: Future[Note]) -> None:
@@ -67,9 +65,9 @@ class Courier:
             self._outage = self._outage or error
             self._due.clear()
         else:
-            self._bytes_unnoted += parcel.upload.size
+            self._tally.bytes_at_risk += parcel.upload.size
             self.delivered.append(parcel)
 
     def _write_notes(self) -> None:
         self._notes.add(self._unnoted)
-        self._unnoted, self._bytes_unnoted = [], 0
+        self._unnoted, self._tally.bytes_at_risk = [], 0
