@@ -17,6 +17,7 @@ class Code(StrEnum):
     MISSING_COLUMN = "missing-column"
     INVALID_ROW = "invalid-row"
     INVALID_CELL = "invalid-cell"
+    INCOMPLETE_LIST = "incomplete-list"
     NO_RECORDS = "no-records"
     CONFLICTING_OPTIONS = "conflicting-options"
     LIMIT_EXCEEDED = "limit-exceeded"
@@ -95,6 +96,10 @@ ADVICE = {
     Code.INVALID_ROW: Advice("A row of a table cannot be read", "Correct the row as the message says."),
     Code.INVALID_CELL: Advice(
         "A cell does not fit its field", "Correct the cell, or say in the map how to read its column."
+    ),
+    Code.INCOMPLETE_LIST: Advice(
+        "A file of rejected rows has only some of the items of a stored list",
+        "Make the correction in the whole table, and load that.",
     ),
     Code.NO_RECORDS: Advice(
         "A file named as a source holds no manifest or record",

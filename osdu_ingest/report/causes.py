@@ -17,6 +17,7 @@ _PHRASES = {
     Code.LIMIT_EXCEEDED: "past a limit",
     Code.INVALID_ROW: "from a row that cannot be read",
     Code.INVALID_CELL: "with a cell that does not fit its field",
+    Code.INCOMPLETE_LIST: "whose stored list would lose items",
     Code.UNKNOWN_SECTION: "outside the manifest's sections",
     Code.UNRESOLVED_PLACEHOLDER: "with a placeholder left",
     Code.INVALID_RECORD: "in a form that Storage does not keep",

@@ -9,7 +9,9 @@ from pathlib import Path, PurePosixPath
 from osdu_ingest.errors import UsageError
 from osdu_ingest.inputs.sources import Source, is_table
 from osdu_ingest.inputs.tables.companions import companions
+from osdu_ingest.inputs.tables.filters import Filter
 from osdu_ingest.inputs.tables.grid import Cell, Row, Table, open_table
+from osdu_ingest.inputs.tables.list_marks import list_mark, may_lack_rows
 from osdu_ingest.inputs.tables.numbers import decimal_mark
 from osdu_ingest.inputs.tables.options import TableOptions
 from osdu_ingest.inputs.tables.templates import Slot, slots
@@ -41,14 +43,17 @@ class ReturnedRows:
             write_rows([], [], ",", path)
             return
         note = load.state.tables[0]
-        table = open_table(self._source.name, self._source.read(), note.columns, self._options.encoding, note.sheet)
-        used = [(table.column(slot.name), slot) for template in self._options.templates for slot in slots(template)]
-        slotted = [(column, slot) for column, slot in used if column is not None]
-        columns = {column for column, _ in slotted} or range(len(table.columns))
+        options, source = self._options, self._source
+        used = [slot for template in options.templates for slot in slots(template)]
+        names = [slot.name for slot in used] or None
+        table = open_table(
+            source.name, source.read(), note.columns, options.encoding, note.sheet, names, options.units_row
+        )
         remarks = _findings_by_row(load)
-        for number, reason in companions(table, remarks, _groups(load, note), columns).items():
+        for number, reason in companions(table, remarks, _groups(load, note)).items():
             remarks[number] = f"Not rejected, but keep it. {reason}"
-        commas = _with_decimal_commas(table, remarks, slotted) if table.sheet else set()
+        _mark_whole_lists(load, note, remarks)
+        commas = _with_decimal_commas(table, remarks, used) if table.sheet else set()
         rows = ((f"Row {row.number}: {remarks[row.number]}", _texts(row, commas)) for row in _among(table, remarks))
         # Semicolons bear on how numbers are read, and are what the user's spreadsheet expects.
         write_rows(table.columns, rows, ";" if table.delimiter == ";" else ",", path)
@@ -75,24 +80,34 @@ def _findings_by_row(load: Load) -> dict[int, str]:
 
 
 def _groups(load: Load, note: TableNote) -> Iterator[list[int]]:
-    """Rows of which only some would replace a stored record: by a shorter list, or by a copy that lost."""
+    """Rows that must come back together. Alone, one would store a shorter list, or a copy that lost a conflict."""
     for index in load.state.rows:
-        if load.entries[index].kind in note.collecting_kinds:
+        if load.entries[index].kind in note.collected_lists:
             yield _rows_of(load, index)
     for loser, winner in load.state.overridden.items():
         yield _rows_of(load, loser) + _rows_of(load, winner)
+
+
+def _mark_whole_lists(load: Load, note: TableNote, remarks: dict[int, str]) -> None:
+    """When the file is loaded, only a record with these marks may replace the items of its stored list."""
+    rows_by_id: dict[str, set[int]] = defaultdict(set)
+    for index, entry in enumerate(load.entries if note.collected_lists else ()):
+        if entry.id and entry.kind in note.collected_lists and not may_lack_rows(entry, note):
+            rows_by_id[entry.id].update(_rows_of(load, index))
+    for record_id, numbers in rows_by_id.items():
+        if numbers <= remarks.keys():
+            mark = list_mark(record_id, len(numbers))
+            remarks |= {number: f"{remarks[number]} {mark}" for number in numbers}
 
 
 def _among(table: Table, remarks: dict[int, str]) -> Iterator[Row]:
     return (row for row in table.rows() if row.number in remarks) if remarks else iter(())
 
 
-def _with_decimal_commas(table: Table, remarks: dict[int, str], slotted: list[tuple[int, Slot]]) -> set[int]:
+def _with_decimal_commas(table: Table, remarks: dict[int, str], used: list[Slot]) -> set[int]:
     """The columns in which a workbook's number 1.234, once it is text, would be read as thousands."""
-    told = {
-        column for column, slot in slotted for each in slot.filters if (each.name, *each.arguments) == ("number", ",")
-    }
-    return told | {
+    told = (table.column(slot.name) for slot in used if Filter("number", (",",)) in slot.filters)
+    return {column for column in told if column is not None} | {
         column
         for row in _among(table, remarks)
         for column, cell in enumerate(row.cells)

@@ -89,9 +89,12 @@ class InputFile(msgspec.Struct):
 class TableNote(msgspec.Struct):
     """How a table was read, so that its rows can be found again."""
 
+    section: str
     sheet: str | None
     columns: list[str]
-    collecting_kinds: list[str]  # those whose records take a list's items from several rows
+    collected_lists: dict[str, list[list[str]]]  # by kind, the steps to each list that takes an item from each row
+    is_returned: bool  # it is a file of rejected rows, so it has only a part of the table
+    whole_lists: set[str]  # in such a file, the keys of the collecting records that have all their rows
 
 
 class State(msgspec.Struct):

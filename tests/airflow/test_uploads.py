@@ -9,11 +9,14 @@ from airflow.providers.common.compat.sdk import AirflowException, AirflowFailExc
 from osdu_ingest.airflow import operators
 from osdu_ingest.airflow.dags import landing_dag
 from osdu_ingest.platform.uploads import UPLOADS_AT_ONCE
+from osdu_ingest.sandbox.schema import SchemaService
+from osdu_ingest.stages.save.sender import Sender
 from osdu_ingest.stages.upload.notes import Notes
 from osdu_ingest.testing import record, well, work_product
 from tests.airflow.chains import finish, report_of, validate_interval
 from tests.airflow.deliveries import DAY_1, DAY_2, put
 from tests.airflow.payloads import CHECK, FINISH, PLAN, SAVE, VALIDATE, without_run
+from tests.support.datasets import fill
 from tests.support.loading import counts
 
 PLAN_UPLOADS, UPLOAD = "plan_uploads_task", "upload_files_task"
@@ -194,6 +197,27 @@ def test_a_note_outlasts_an_outage_of_saving_but_not_a_rejection(tasks, root, sa
     assert sandbox.count("location") == 1
     tasks.save()
     assert (sandbox.file(dataset_id("a")), sandbox.count("location")) == (b"a", 2)
+
+
+def test_a_collection_that_a_killed_save_has_moved_out_of_staging_is_sent_again(tasks, root, sandbox, monkeypatch):
+    cube = record("dataset--FileCollection.Generic", "c", {"DatasetProperties": {"FileCollectionPath": "s3://b/cube/"}})
+    monkeypatch.setattr(SchemaService, "_fetch", lambda *_: {"type": "object"})  # the sample kinds have no collection
+    put(root / DAY_1 / "manifest.json", cube)
+    fill(root / DAY_1, {"cube/1.segy": b"1"})
+    tasks.plan()
+    tasks.upload()
+
+    def die(*_):
+        raise Killed
+
+    sandbox.crash_ids = {cube["id"]}
+    with monkeypatch.context() as patch:
+        patch.setattr(Sender, "_note_failure", die)
+        with pytest.raises(Killed):
+            tasks.save()
+    sandbox.crash_ids = set()
+    tasks.save()
+    assert (sandbox.files(cube["id"]), sandbox.count("location")) == ({"1.segy": b"1"}, 2)
 
 
 def test_a_file_that_fails_is_left_for_the_save_task_to_report(tasks, root, sandbox):

@@ -36,6 +36,10 @@ def test_equal_names_are_in_force_and_guesses_are_comments(sandbox, tmp_path):
     assert 'left over:\n#   "{{Rig}}"\n' in text
 
 
+def test_the_map_skips_a_row_of_units(sandbox, tmp_path):
+    assert yaml.safe_load(starter(sandbox, tmp_path, "id,Depth\n-,m\na,2\n"))[0] == {"$units_row": True}
+
+
 def test_a_required_field_is_listed_without_a_column_and_no_platform_is_needed(tmp_path):
     text = starter(None, tmp_path, "id,Depth\n1,2\n", "--schemas", "schemas/example")
     assert '# Name: "{{COLUMN}}"  # text; required' in text

@@ -13,6 +13,7 @@ from tests.support.loading import counts, settings_for, write_json
 from tests.support.workbooks import workbook
 
 WELL, WELLBORE = (f"example:wks:master-data--{name}:1.0.0" for name in ("Well", "Wellbore"))
+TOPS = {"id": "{{id}}", "kind": WELLBORE, "data": {"Name": "{{id}}", "Tops": {"$each": "{{Depth | number}}"}}}
 STAMPS = LoadOptions(owners=[OWNERS], viewers=[VIEWERS], legal_tags=["opendes-public"], countries=["NO"])
 
 
@@ -80,10 +81,65 @@ def test_a_record_that_collects_keeps_all_its_rows_even_if_it_was_sound(desk):
 
 
 def test_a_rejected_record_that_collects_comes_back_whole(desk):
-    tops = {"id": "{{id}}", "kind": WELLBORE, "data": {"Name": "{{id}}", "Tops": {"$each": "{{Depth | number}}"}}}
-    desk.load("id,Depth\na,1\nb,2\na,deep\n", map=[tops])
+    desk.load("id,Depth\na,1\nb,2\na,deep\n", map=[TOPS])
     assert desk.correct(",deep", ",3") == {"created": 1}
     assert desk.data("a")["Tops"] == [1, 3]
+
+
+@pytest.mark.parametrize("row", ["c,deep", ",3"])
+def test_a_row_that_moves_to_a_stored_record_does_not_replace_its_list(desk, row):
+    desk.load(f"id,Depth\nb,1\nb,2\n{row}\n", map=[TOPS])
+    assert desk.correct(f",{row}", ",b,3") == {"rejected": 1}
+    [finding] = ingest(desk.folder / "again.csv", **desk.how).rejected[0].findings
+    assert (finding.code, finding.path) == ("incomplete-list", "/data/Tops")
+    assert "would remove 2 items from the stored list Tops" in finding.message
+    assert desk.data("b")["Tops"] == [1, 2]
+
+
+def test_a_row_may_move_to_a_new_record_or_to_one_that_came_back_whole(desk):
+    desk.load("id,Depth\na,1\na,2\n", map=[TOPS])
+    desk.load("id,Depth\na,5\na,deep\nb,deep\nc,7\nc,deep\n", map=[TOPS])
+    desk.returned.write_bytes(desk.returned.read_bytes().replace(b",b,", b",a,").replace(b",c,", b",d,"))
+    assert desk.correct(",deep", ",6") == {"created": 1, "updated": 1}
+    assert (desk.data("a")["Tops"], desk.data("d")["Tops"]) == ([5, 6, 6], [7, 6])
+
+
+def test_removing_a_row_that_came_along_does_not_remove_its_stored_item(desk):
+    tops = {"id": "{{Set}}", "kind": WELLBORE, "data": {"Name": "{{Set}}", "Tops": {"$each": "{{Name}}"}}}
+    desk.load("id,Name,Depth,Set\na,A,1,s\nc,C,deep,s\n", map=[wellbore(), tops])
+    header, _, rejected = desk.returned.read_bytes().splitlines(keepends=True)
+    desk.returned.write_bytes(header + rejected)
+    assert desk.correct(",deep", ",3") == {"created": 1, "rejected": 1}
+    assert desk.data("s")["Tops"] == ["A", "C"]
+
+
+def test_a_returned_file_without_marks_may_add_to_a_stored_list(desk):
+    desk.load("id,Depth\na,1\n", map=[TOPS])
+    assert counts(desk.load("osdu-ingest findings,id,Depth\nRow 2,a,1\nRow 3,a,2\n", map=[TOPS])) == {"updated": 1}
+
+
+def test_a_returned_file_prunes_nothing(desk):
+    options = STAMPS.model_copy(update={"name": "wells", "prune": True, "max_prune": 100})
+    desk.load("id,Name,Depth\na,A,1\nb,B,deep\n", kind=WELLBORE, options=options)
+    assert desk.correct(",deep", ",2") == {"created": 1}
+    assert desk.data("a")["Depth"] == 1
+
+
+def test_a_returned_row_of_units_stays_rejected_until_the_map_skips_it(desk):
+    desk.load("id,Name,Depth\n,,m\na,A,1\nb,B,2\nc,C,deep\n", map=[wellbore()])
+    assert desk.correct(",deep", ",3") == {"created": 1, "rejected": 1}
+    desk.how["map"].append({"$units_row": True})
+    assert desk.correct("", "") == {"unchanged": 1}
+
+
+def test_the_first_returned_row_is_not_skipped_as_units(desk):
+    desk.load("id,Name,Depth\n,,m\na,A,deep\n", map=[{"$units_row": True}, wellbore(Depth="{{Depth | number}}")])
+    assert desk.correct(",deep", ",") == {"created": 1}
+
+
+def test_an_error_in_an_unused_column_does_not_keep_a_returned_row_from_loading(desk):
+    desk.load(workbook(Wells=[["id", "Name", "Depth", "Note"], ["a", "A", "deep", "#N/A"]]), "t.xlsx", map=[wellbore()])
+    assert desk.correct(",deep", ",1") == {"created": 1}
 
 
 def test_a_sound_record_that_many_rows_repeat_brings_none_of_them_along(desk):

@@ -8,7 +8,6 @@ from osdu_ingest.inputs.readers import Reader
 from osdu_ingest.inputs.shapes import RowRecord
 from osdu_ingest.inputs.tables.cells import TABLE_SUFFIXES, TableFault
 from osdu_ingest.records.findings import Code, Finding
-from osdu_ingest.state.load import TableNote
 
 
 class TableReader(Reader):
@@ -18,7 +17,7 @@ class TableReader(Reader):
 
     def manifests(self) -> Iterable[Iterable[RowRecord]]:
         # Only a load with a table pays for these imports.
-        from osdu_ingest.inputs.tables.compiling import columns_by_kind, compile_for
+        from osdu_ingest.inputs.tables.compiling import columns_by_kind, compile_for, note_on
         from osdu_ingest.inputs.tables.records import RowRecords
 
         if not (options := self.context.tables):
@@ -31,7 +30,7 @@ class TableReader(Reader):
         section = f"{self.name}#{f'{sheet}/' if sheet else ''}row"
         records = RowRecords(section, builders, fields)
         self.rows, self.columns = records.rows, {section: columns_by_kind(builders, fields)}
-        self.tables = [TableNote(sheet, fields.table.columns, [each.kind for each in builders if each.collecting])]
+        self.tables = [note_on(fields.table, section, builders)]
         self.derives_ids = fields.derives_ids
         return records.by_row() if self.derives_ids else _as_one(records.by_row())
 

@@ -29,6 +29,8 @@ class Row(msgspec.Struct, gc=False):
     number: int  # as a spreadsheet shows it
     cells: list[Cell]
     fault: str | None = None
+    errors: dict[int, str] | None = None  # by position, what is wrong with each cell of a workbook that has no value
+    remark: str = ""  # its cell in the column of findings, in a file of rejected rows
 
 
 class Grid(NamedTuple):

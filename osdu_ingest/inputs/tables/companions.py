@@ -14,10 +14,8 @@ Question = tuple[int, Witness]  # a column, and what tells how it is written
 _DOUBTS: dict[Witness, Callable[[str], object]] = {day_order: order_in_doubt, decimal_mark: mark_in_doubt}
 
 
-def companions(
-    table: Table, rows: Collection[int], groups: Iterable[list[int]], used: Collection[int]
-) -> dict[int, str]:
-    """The other rows, each with the reason. The rows of a group go together, and only `used` columns count."""
+def companions(table: Table, rows: Collection[int], groups: Iterable[list[int]]) -> dict[int, str]:
+    """The further rows, each with the reason for taking it. The rows of a group always go together."""
     groups_by_row: dict[int, list[list[int]]] = defaultdict(list)
     for group in groups:
         for number in group:
@@ -32,7 +30,7 @@ def companions(
                 reasons |= dict.fromkeys(others, "It shares a record with another row of this file.")
                 new += others
                 group.clear()  # so that its other rows do not go through it again
-        questions = _open_questions(table, set(new), used) - asked
+        questions = _open_questions(table, set(new)) - asked
         asked |= questions
         proofs = _proofs(table, questions, reasons) if questions else {}
         reasons |= proofs
@@ -40,12 +38,12 @@ def companions(
     return {number: reason for number, reason in reasons.items() if reason}
 
 
-def _open_questions(table: Table, numbers: set[int], used: Collection[int]) -> set[Question]:
+def _open_questions(table: Table, numbers: set[int]) -> set[Question]:
     return {
         (column, witness)
         for row in table.rows()
         if row.number in numbers
-        for column in used
+        for column in table.used_columns
         if isinstance(cell := row.cells[column], str)
         for witness, in_doubt in _DOUBTS.items()
         if in_doubt(cell)

@@ -10,9 +10,11 @@ from osdu_ingest.inputs.tables.fields import FieldCompiler
 from osdu_ingest.inputs.tables.grid import Table, TableFault, open_table
 from osdu_ingest.inputs.tables.headers import column_key
 from osdu_ingest.inputs.tables.kind_map import expected_columns, template_for
+from osdu_ingest.inputs.tables.list_marks import whole_lists
 from osdu_ingest.inputs.tables.options import TableOptions
 from osdu_ingest.inputs.tables.templates import RecordTemplate, Slot, has_derived_ids, slots
 from osdu_ingest.records.findings import Code
+from osdu_ingest.state.load import TableNote
 
 _COLUMNS_NAMED = 10
 
@@ -25,7 +27,7 @@ def compile_for(
     used = [slot.name for template in options.templates for slot in slots(template | {"kind": None})]
     wanted = [name for name in dict.fromkeys(used) if placeholders.value_of(name) is None]
     expected = expected_columns(schema_of(options.kind)) if options.kind else wanted
-    table = open_table(name, content, expected, options.encoding, options.sheet)
+    table = open_table(name, content, expected, options.encoding, options.sheet, wanted or None, options.units_row)
     _require(wanted, table)
     templates: Iterable[RecordTemplate] = options.templates
     if options.kind:
@@ -55,3 +57,12 @@ def columns_by_kind(builders: list[RecordBuilder], fields: FieldCompiler) -> dic
         for path, some in builder.columns.items():
             used.setdefault(builder.kind, {}).setdefault(path, []).extend(some)
     return {kind: {path: fields.column_of(*some) for path, some in paths.items()} for kind, paths in used.items()}
+
+
+def note_on(table: Table, section: str, builders: list[RecordBuilder]) -> TableNote:
+    lists: dict[str, list[list[str]]] = {}
+    for builder in builders:
+        for steps in builder.collecting:
+            lists.setdefault(builder.kind, []).append(list(map(str, steps)))
+    whole = whole_lists(row.remark for row in table.rows()) if table.is_returned and lists else set()
+    return TableNote(section, table.sheet, table.columns, lists, table.is_returned, whole)

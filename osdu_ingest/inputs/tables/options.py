@@ -22,6 +22,7 @@ class TableOptions:
     encoding: str | None = None
     sheet: str | None = None
     map_file: Path | None = None
+    units_row: bool | None = None  # whether the row under the header holds units; None if the map does not say
 
     @classmethod
     def of(
@@ -52,6 +53,7 @@ class TableOptions:
 
         file = None if isinstance(map, list | dict) else locate(map)
         try:
-            return cls("", parse_map(read_map(file) if file else map), encoding, sheet, file)
+            templates, units_row = parse_map(read_map(file) if file else map)
         except MapFault as fault:
             raise UsageError(f"The map{f' {file}' if file else ''} cannot be used. {fault}") from None
+        return cls("", templates, encoding, sheet, file, units_row)

@@ -9,6 +9,7 @@ import yaml
 from osdu_ingest.common.phrases import printable
 from osdu_ingest.inputs.tables.grid import Table
 from osdu_ingest.inputs.tables.likeness import likely_columns, likely_key
+from osdu_ingest.inputs.tables.units import UNITS_ROW
 from osdu_ingest.schemas.field_types import FieldType
 
 _UNCHOSEN = "COLUMN"
@@ -45,6 +46,7 @@ def starter_map(name: str, table: Table, kind: str, fields: dict[str, DataField]
     lines = [
         *_comment(f"A starter map for {name}. Each row gives one record."),
         *_comment("Guesses are commented out. Check each one, and remove its # to use it."),
+        *([f"- {UNITS_ROW}: true  # skips row {table.units_row}, which holds units"] if table.units_row else []),
         f"- kind: {_quoted(kind)}",
         *(
             [f"  {id_line}"]

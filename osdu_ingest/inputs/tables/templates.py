@@ -8,6 +8,7 @@ from typing import Any
 
 from osdu_ingest.common.json_text import encode, excerpt, pointer
 from osdu_ingest.inputs.tables.filters import Filter, Lookups, checked_filter
+from osdu_ingest.inputs.tables.units import UNITS_ROW
 from osdu_ingest.records.ids import SURROGATE_PREFIX
 from osdu_ingest.records.limits import MAX_DEPTH
 
@@ -51,22 +52,25 @@ class Each:
     item: Any
 
 
-def parse_map(content: Any) -> tuple[RecordTemplate, ...]:
+def parse_map(content: Any) -> tuple[tuple[RecordTemplate, ...], bool | None]:
+    """Gives the map's records, and what it says about a row of units."""
     items = [content] if isinstance(content, dict) else content
     if not isinstance(items, list) or not all(isinstance(item, dict) for item in items):
         raise MapFault("It must be a list of records, each an object with a kind and data.")
     lookups: Lookups = {}
+    units_row = None
     for item in items:
         lookups |= _lookups(item) if _LOOKUPS in item else {}
+        units_row = _units_row(item) if UNITS_ROW in item else units_row
     templates = []
-    for number, item in enumerate((item for item in items if _LOOKUPS not in item), 1):
+    for number, item in enumerate((item for item in items if _LOOKUPS not in item and UNITS_ROW not in item), 1):
         try:
             templates.append(_record(item, lookups))
         except MapFault as fault:
             raise MapFault(f"In record {number}, {fault}") from None
     if not templates:
         raise MapFault("It holds no record.")
-    return tuple(templates)
+    return tuple(templates), units_row
 
 
 def nodes(template: Any, steps: Steps = ()) -> Iterator[tuple[Steps, Any]]:
@@ -87,6 +91,12 @@ def slots(template: Any) -> list[Slot]:
 def has_derived_ids(template: RecordTemplate) -> bool:
     """Whether the record lacks an id, or has or names a surrogate key."""
     return "id" not in template or any(isinstance(node, Text) and node.is_surrogate_key for _, node in nodes(template))
+
+
+def _units_row(item: dict[str, Any]) -> bool:
+    if len(item) > 1 or not isinstance(value := item[UNITS_ROW], bool):
+        raise MapFault(f"{UNITS_ROW} must be an item of its own that is true or false, such as - {UNITS_ROW}: true.")
+    return value
 
 
 def _lookups(item: dict[str, Any]) -> Lookups:

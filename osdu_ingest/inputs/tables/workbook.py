@@ -101,16 +101,18 @@ def _cells_by_row(sheet: Any) -> Iterator[tuple[Any, ...]]:
 
 def _row(number: int, cells: tuple[Any, ...], written: tuple[Any, ...]) -> Row:
     row = Row(number, ["" if cell.value is None else _value(cell) for cell in cells])
+    errors = {}
     for index, cell in enumerate(cells):
         if cell.data_type == "e":
-            row.fault = f"Cell {get_column_letter(index + 1)}{number} holds the error {cell.value}."
+            errors[index] = f"Cell {get_column_letter(index + 1)}{number} holds the error {cell.value}."
         # A formula that gave empty text has the type "str".
         elif written and written[index].data_type == "f" and cell.value is None and cell.data_type != "str":
             row.cells[index] = _NO_VALUE
-            row.fault = (
+            errors[index] = (
                 f"Cell {get_column_letter(index + 1)}{number} holds a formula without a value. "
                 "Open the workbook in a spreadsheet and save it."
             )
+    row.errors = errors or None
     while row.cells and row.cells[-1] == "":
         row.cells.pop()
     return row

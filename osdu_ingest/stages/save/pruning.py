@@ -66,6 +66,8 @@ def prune(load: Load, texts: RecordTexts, members: Members, job: Job, recorder: 
 
 def _doubt_about(load: Load) -> str | None:
     """Why a record that seems withdrawn may be in the sources after all."""
+    if any(table.is_returned for table in load.state.tables):
+        return "A file of rejected rows has only a part of its table, so the other rows would seem withdrawn."
     if unreadable := [note.source for note in load.state.files if note.finding]:
         return f"{unreadable[0]} could not be read, and may hold records that seem withdrawn."
     for index in load.having(Outcome.REJECTED):

@@ -98,6 +98,38 @@ def test_a_faulty_row_costs_only_itself(row, fault):
     assert fault in last.fault
 
 
+@pytest.mark.parametrize(
+    "units",
+    [",m,degC", "-,[m],(°C)", "Units,ft,deg F", "name,kg/m3,ohm.m", ",mMD,furlongs", ",1,g/cm³", ",dd.mm.yyyy,"],
+)
+def test_a_row_of_units_is_a_fault_unless_the_map_says_what_it_is(units):
+    content = f"well,depth,heat\n{units}\na,1.5,20\nb,,21\n"
+    first, *others = rows(content)
+    assert "units of the columns" in first.fault
+    assert "$units_row: true" in first.fault
+    assert cells(content, units_row=True) == [row.cells for row in others]
+    assert len(cells(content, units_row=False)) == 3
+
+
+@pytest.mark.parametrize(
+    "content",
+    [
+        "code,name\nm,metre\nft,foot\n",
+        "code,factor\nm,1\nft,0.3048\n",
+        "well,depth\nHeron,m\nTern,2\n",
+        "well,depth\nC,n/a\nD,2\n",
+        "well,depth,heat\nC,m,20\nD,2,21\n",
+    ],
+)
+def test_data_that_looks_a_little_like_units_is_data(content):
+    assert len(cells(content)) == 2
+
+
+def test_a_declared_row_of_units_may_hold_any_words_but_a_row_with_numbers_is_never_skipped():
+    assert cells("well,depth\nits name,fathoms\na,1\n", units_row=True) == [["a", "1"]]
+    assert cells("well,depth\na,1\nb,2\n", units_row=True) == [["a", "1"], ["b", "2"]]
+
+
 def test_an_operator_called_total_is_a_row_like_any_other():
     assert cells("name,number\nShell,1\nEni,2\nTotal,7\n")[-1] == ["Total", "7"]
 

@@ -370,3 +370,21 @@ def test_schemas_are_pulled_for_a_table(sandbox, tmp_path):
     options = "--kind", "example:wks:master-data--Well:1.0.0", "--encoding", "cp1252"
     done = cli(sandbox, "schemas", "pull", tmp_path / "t.csv", *options, "--to", tmp_path / "pulled")
     assert done.stdout.startswith("Saved 1 schema"), done.stderr
+
+
+def test_a_row_of_units_is_never_a_record_and_a_map_can_skip_it(convert):
+    table, template = "key,Depth\n-,m\na,12\n", thing(Name="{{Depth}}")
+    records, [finding] = convert(table, template)
+    assert "-" not in records
+    assert finding.startswith("row/2 invalid-row  The row seems to hold the units of the columns.")
+    assert convert(table, {"$units_row": True}, template) == ({"a": {"Name": "12"}}, [])
+    with pytest.raises(UsageError, match="true or false"):
+        convert(table, {"$units_row": "skip"}, template)
+
+
+@pytest.mark.parametrize("error", ["#N/A", "=1+1"])
+def test_a_cell_without_a_value_rejects_its_row_only_in_a_column_that_is_used(convert, error):
+    content = workbook(Things=[["key", "Name", "Note"], ["a", "A", error], ["b", error, "x"]])
+    records, [finding] = convert(content, thing(Name="{{Name}}"), name="t.xlsx")
+    assert records["a"] == {"Name": "A"}
+    assert finding.startswith("Things/row/3 invalid-row  Cell B3 holds")
