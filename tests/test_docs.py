@@ -110,3 +110,9 @@ def test_links_lead_somewhere(path):
 def test_the_architecture_lists_every_folder():
     folders = [path.parent.relative_to(ROOT / "osdu_ingest") for path in ROOT.glob("osdu_ingest/*/**/__init__.py")]
     assert [folder for folder in folders if f"`{folder}/`" not in page("architecture.md")] == []
+
+
+def test_the_modules_that_the_architecture_names_exist():
+    modules = re.findall(r"`([\w/]+\.py)`", page("architecture.md"))
+    assert modules
+    assert [module for module in modules if not any((ROOT / "osdu_ingest").rglob(module))] == []
