@@ -12,6 +12,8 @@ encode = msgspec.json.Encoder().encode
 encode_sorted = msgspec.json.Encoder(order="sorted").encode
 decode = msgspec.json.Decoder().decode
 
+BACKSLASH = ord("\\")  # looking for one byte in a text is twenty times as quick as looking for several
+
 _ESCAPED_COLON = re.compile(rb"(?<!\\)(?:\\\\)*+\\u003[aA]")
 _STRING_OR_CONSTANT = re.compile(r'"(?:[^"\\]++|\\.)*+"|(-?Infinity|NaN)')
 
@@ -75,7 +77,7 @@ def excerpt(value: Any, length: int = 120) -> str:
 
 
 def _colons(text: bytes) -> int:
-    return text.count(b":") + (len(_ESCAPED_COLON.findall(text)) if b"\\u003" in text else 0)
+    return text.count(b":") + (len(_ESCAPED_COLON.findall(text)) if BACKSLASH in text and b"\\u003" in text else 0)
 
 
 def _refuse_repeats(pairs: list[tuple[str, Any]]) -> None:

@@ -49,7 +49,9 @@ def _without_null_keys(value: Any) -> Any:
 def _value_differences(one: Any, other: Any, path: str) -> Iterator[Difference]:
     if type(one) is dict and type(other) is dict:
         for key in one | other:
-            yield from _value_differences(one.get(key, ABSENT), other.get(key, ABSENT), path + pointer(key))
+            first, second = one.get(key, ABSENT), other.get(key, ABSENT)
+            if type(first) is not str or first != second:  # most values are equal text, which needs no path
+                yield from _value_differences(first, second, path + pointer(key))
     elif type(one) is list and type(other) is list and len(one) == len(other):
         for position, (first, second) in enumerate(zip(one, other, strict=True)):
             yield from _value_differences(first, second, f"{path}/{position}")

@@ -46,7 +46,7 @@ class Comparer:
                 self._storage.fetch_into(holdings, record_id)  # a batch read rounds it
             source, stored = decode(text), holdings.records[record_id].content()
             is_same = not any(differences(source, stored))
-            if not is_same and not exact and _PERHAPS_ROUNDED.search(encode(stored)):
+            if not is_same and not exact and _may_be_rounded(stored):
                 self._storage.fetch_into(holdings, record_id)  # what is kept of it must be exact too
                 stored = holdings.records[record_id].content()
             if not is_same and "ancestry" in source:
@@ -87,9 +87,15 @@ def read_exactly(storage: Storage, ids: Sequence[str]) -> Holdings:
     """For content that the history keeps, in which no integer may be rounded as a batch read does."""
     holdings = storage.read(ids)
     for record in list(holdings.records.values()):
-        if _PERHAPS_ROUNDED.search(encode([record.data, record.meta])):
+        if _may_be_rounded([record.data, record.meta]):
             storage.fetch_into(holdings, record.id)
     return holdings
+
+
+def _may_be_rounded(value: object) -> bool:
+    """Whether it has a float so large that it may have been an integer. Few have an exponent, which is quick to see."""
+    text = encode(value)
+    return b"0e0" in text.translate(_DIGITS_TO_ZERO, b"+") and _PERHAPS_ROUNDED.search(text) is not None
 
 
 def _has_integer_beyond_64_bits(text: bytes) -> bool:

@@ -1,10 +1,9 @@
 """Reads many records side by side, and keeps only what is concluded from each."""
 
-from collections import deque
 from collections.abc import Callable, Iterator, Sequence
-from itertools import islice
 from typing import TypeVar
 
+from osdu_ingest.common.lookahead import Lookahead
 from osdu_ingest.common.threads import Pool, evenly
 from osdu_ingest.platform.storage import MAX_IDS_PER_READ, Holdings
 from osdu_ingest.stages.pipeline import Job
@@ -24,11 +23,8 @@ def survey(
     storage, done = job.platform.storage, 0
     with Pool(readers := min(storage.readers, _MOST_READERS)) as pool:
         reads = ((chunk, pool.submit(read_exactly, storage, chunk)) for chunk in evenly(ids, MAX_IDS_PER_READ))
-        ahead = deque(islice(reads, readers))
-        while ahead:
-            chunk, read = ahead.popleft()
+        for chunk, read in Lookahead(reads, readers):
             with job.meter.step(Step.WAIT_FOR_STORAGE):
                 holdings = read.result()
-            ahead.extend(islice(reads, 1))
             yield from conclude(chunk, holdings)
             job.meter.progress("Reading", done := done + len(chunk), len(ids))

@@ -1,12 +1,13 @@
 """Gives each dataset the size and checksum of its file, before its id is derived."""
 
 import hashlib
-from collections import deque
 from collections.abc import Iterable, Iterator
 from concurrent.futures import Future
-from typing import Any
+from itertools import chain, takewhile
+from typing import Any, NamedTuple
 
 from osdu_ingest.common.json_text import excerpt, member
+from osdu_ingest.common.lookahead import Lookahead
 from osdu_ingest.common.threads import Pool
 from osdu_ingest.inputs.data_folder import DataFolder, PathIndex, steps_of
 from osdu_ingest.records.files import DataFile, Upload, describes_files, is_collection
@@ -15,7 +16,9 @@ from osdu_ingest.records.references import Record
 from osdu_ingest.stages.validate.drafts import Draft
 from osdu_ingest.stages.validate.file_search import FileFault, find, origins_in
 
-_DRAFTS_AHEAD = 64
+# Up to 64 drafts, and as many manifest files, are read ahead. Large ones count for more, to bound the memory.
+BYTES_AHEAD = 2**20
+LEAST_BYTES_COUNTED = BYTES_AHEAD // 64
 _ALGORITHMS = {
     name: 2 * hashlib.new(name, usedforsecurity=False).digest_size
     for name in ("md5", "sha1", "sha224", "sha256", "sha384", "sha512")
@@ -24,22 +27,28 @@ _ALGORITHMS = {
 Info = dict[str, Any]
 
 
+class _Started(NamedTuple):
+    draft: Draft
+    attaching: Future[None] | None
+
+
 class Attacher:
     """Reads the files on a pool's threads, a little ahead of the drafts that it passes on."""
 
     def __init__(self, folder: DataFolder, pool: Pool) -> None:
         self._folder, self._pool = folder, pool
 
-    def attached(self, drafts: Iterable[Draft]) -> Iterator[Draft]:
-        """The same drafts in the same order."""
-        window: deque[Draft | Future[Draft]] = deque()
-        for draft in drafts:
-            window.append(self._pool.submit(self._attach, draft) if _needs_files(draft) else draft)
-            while window and (len(window) > _DRAFTS_AHEAD or isinstance(window[0], Draft)):
-                yield _awaited(window.popleft())
-        yield from map(_awaited, window)
+    def attached(self, manifests: Iterable[Iterable[Draft]]) -> Iterator[Iterator[Draft]]:
+        """The same drafts in the same groups, each of which must be used up before the next. Reading starts at once."""
+        # One stream runs through all manifests, since each may have only one dataset. None marks a manifest's end.
+        stream = (item for drafts in manifests for item in chain(map(self._started, drafts), [None]))
+        ahead = Lookahead(stream, BYTES_AHEAD, _weight_of)
+        return (map(_awaited, filter(None, takewhile(bool, chain([first], ahead)))) for first in ahead)
 
-    def _attach(self, draft: Draft) -> Draft:
+    def _started(self, draft: Draft) -> _Started:
+        return _Started(draft, self._pool.submit(self._attach, draft) if _needs_files(draft) else None)
+
+    def _attach(self, draft: Draft) -> None:
         data = draft.record["data"]
         describe = self._collection if is_collection(draft.record["kind"]) else self._single_file
         try:
@@ -48,7 +57,6 @@ class Attacher:
             draft.findings.append(fault.finding)
         else:
             draft.rewrite(draft.record | {"data": data | {"DatasetProperties": properties}})
-        return draft
 
     def _single_file(self, properties: Info, data: Record) -> tuple[Info, Upload]:
         info = properties.get("FileSourceInfo") or {}
@@ -124,5 +132,11 @@ def _needs_files(draft: Draft) -> bool:
     return all(isinstance(part, dict) for part in parts)
 
 
-def _awaited(item: Draft | Future[Draft]) -> Draft:
-    return item if isinstance(item, Draft) else item.result()
+def _weight_of(item: _Started | None) -> int:
+    return max(len(item.draft.text), LEAST_BYTES_COUNTED) if item else 0
+
+
+def _awaited(started: _Started) -> Draft:
+    if started.attaching:
+        started.attaching.result()
+    return started.draft

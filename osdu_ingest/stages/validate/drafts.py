@@ -4,7 +4,7 @@ import re
 from dataclasses import dataclass
 from typing import Any
 
-from osdu_ingest.common.json_text import decode_exactly, encode, excerpt
+from osdu_ingest.common.json_text import BACKSLASH, decode_exactly, encode, excerpt
 from osdu_ingest.inputs.placeholders import Placeholders, may_hold_placeholders
 from osdu_ingest.inputs.shapes import RecordText, RowRecord
 from osdu_ingest.records.files import Upload
@@ -61,7 +61,7 @@ class Drafter:
         if len(found.text) > MAX_RECORD_BYTES:
             return _too_large(found, len(found.text))
         text = bytes(found.text)
-        if b"\\u007" in text:
+        if BACKSLASH in text and b"\\u007" in text:
             _, text = decode_exactly(text)  # a brace may be written as \u007b
         record, text = decode_exactly(self.placeholders.fill_json(text))
         draft = Draft(found.section, found.position, record, text, [])

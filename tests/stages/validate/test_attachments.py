@@ -2,15 +2,17 @@
 
 import hashlib
 import shutil
+import threading
 
 import pytest
 
 from harness.paths import SAMPLE_SCHEMAS
-from osdu_ingest import UsageError
+from osdu_ingest import UsageError, validate
+from osdu_ingest.inputs.data_folder import DataFolder
 from osdu_ingest.records.findings import Code
 from osdu_ingest.report.causes import _PHRASES
 from osdu_ingest.sandbox import Sandbox
-from osdu_ingest.testing import record
+from osdu_ingest.testing import manifest, record
 from tests.support.datasets import dataset, dataset_id, fill, load_with
 from tests.support.loading import codes, counts, load, write_json
 
@@ -24,6 +26,22 @@ def files(tmp_path):
     (folder / "link.las").symlink_to(tmp_path / "secret.las")
     (folder / "up").symlink_to(tmp_path)
     return folder
+
+
+@pytest.mark.parametrize("per_file", [1, 4])
+def test_the_files_of_separate_manifests_are_read_side_by_side(tmp_path, monkeypatch, per_file):
+    folder = fill(tmp_path / "files", {f"{number}.las": b"log %d" % number for number in range(4)})
+    manifests = [manifest(dataset(f"d{number}", Name=f"{number}.las")) for number in range(4)]
+    for start in range(0, 4, per_file):
+        write_json(tmp_path / "in" / f"{start}.json", [manifest(), *manifests[start : start + per_file]])
+    all_four, read = threading.Barrier(4, timeout=60), DataFolder.size_and_checksum
+
+    def read_together(*arguments):
+        all_four.wait()
+        return read(*arguments)
+
+    monkeypatch.setattr(DataFolder, "size_and_checksum", read_together)
+    assert counts(validate(tmp_path / "in", schemas=SAMPLE_SCHEMAS, files=folder)) == {"valid": 4}
 
 
 @pytest.mark.parametrize(
