@@ -14,7 +14,8 @@ from pathlib import Path
 
 import msgspec
 
-from osdu_ingest.common.locations import open_locally, write_atomically
+from osdu_ingest.common.locations import open_locally
+from osdu_ingest.common.writing import write_atomically
 from osdu_ingest.history.journal import Journal, Segment
 from osdu_ingest.history.tables import EVENT_COLUMNS, TABLES, add_events, add_segment
 

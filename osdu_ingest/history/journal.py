@@ -15,7 +15,8 @@ import msgspec
 from msgspec import Raw
 
 from osdu_ingest.common.json_text import decode, encode
-from osdu_ingest.common.locations import entries_of, write_atomically
+from osdu_ingest.common.locations import entries_of
+from osdu_ingest.common.writing import write_atomically
 from osdu_ingest.errors import HistoryError
 from osdu_ingest.history.claims import Claim
 from osdu_ingest.history.keys import KeyedManifest

@@ -6,8 +6,8 @@ from collections.abc import Iterable, Sequence
 from itertools import chain
 from typing import Any
 
+from osdu_ingest.common.batches import evenly
 from osdu_ingest.common.json_text import encode
-from osdu_ingest.common.threads import evenly
 from osdu_ingest.history import claims, keys, names
 from osdu_ingest.history.journal import NOTHING, Event, Result, Segment
 

@@ -1,55 +1,17 @@
 """The folder of files that datasets describe. Nothing outside it is ever listed or read."""
 
-import hashlib
 import os
-import re
 import threading
-import unicodedata
 from collections.abc import Iterable, Iterator
 from functools import cached_property
 from pathlib import Path
-from urllib.parse import unquote, urlsplit
 
-from osdu_ingest.common.locations import afresh, is_inside, is_local, locate
+from osdu_ingest.common.locations import cause_of, is_inside, is_local, locate
 from osdu_ingest.errors import PlatformError, UsageError
+from osdu_ingest.inputs.path_index import PathIndex
+from osdu_ingest.inputs.reading import read_size_and_checksum
 
 _LEFT_BY_FILE_BROWSERS = (".DS_Store", "Thumbs.db")
-
-
-def steps_of(address: str) -> list[str]:
-    """The folders and the name in a path or URL of any system."""
-    address = address.strip()
-    if address.startswith(("http://", "https://")):
-        address = unquote(urlsplit(address.replace("[", "%5B").replace("]", "%5D")).path)
-    # macOS spells accented letters in file names with two code points.
-    return [step for step in re.split(r"[/\\]", unicodedata.normalize("NFC", address)) if step not in ("", ".")]
-
-
-class PathIndex:
-    """Finds paths by how they end."""
-
-    def __init__(self, paths: Iterable[str]) -> None:
-        self._by_ending: dict[str, list[str]] = {}
-        for path in paths:
-            steps = steps_of(path)
-            for start in range(len(steps)):
-                self._by_ending.setdefault("/".join(steps[start:]), []).append(path)
-
-    def ending_in(self, steps: list[str]) -> list[str]:
-        return self._by_ending.get("/".join(steps), [])
-
-    def best_for(self, steps: list[str]) -> list[str]:
-        """The paths that share the longest ending with these steps."""
-        found: list[str] = []
-        for start in reversed(range(len(steps))):
-            if not (longer := self.ending_in(steps[start:])):
-                break
-            found = longer
-        return found
-
-    @cached_property
-    def by_folded_ending(self) -> dict[str, str]:
-        return {ending.casefold(): paths[0] for ending, paths in self._by_ending.items()}
 
 
 class DataFolder:
@@ -62,8 +24,8 @@ class DataFolder:
             paths = sorted(path for name in within for path in self._listing(self.path / name))
         except Exception as error:  # each store's library has errors of its own
             if isinstance(error, FileNotFoundError | NotADirectoryError | PermissionError):
-                raise UsageError(f"The folder of files {self.path} cannot be opened ({_cause(error)}).") from None
-            raise PlatformError(f"The folder of files could not be listed ({_cause(error)}).") from None
+                raise UsageError(f"The folder of files {self.path} cannot be opened ({cause_of(error)}).") from None
+            raise PlatformError(f"The folder of files could not be listed ({cause_of(error)}).") from None
         self.files = PathIndex(paths)
         self._paths = paths
         self._checksums: dict[tuple[str, str], tuple[int, str]] = {}
@@ -93,15 +55,7 @@ class DataFolder:
     def _read(self, path: str, algorithm: str) -> tuple[int, str]:
         if is_local(self.path) and not is_inside(self.path, self.path / path):
             raise PermissionError("it is a link that leads outside the folder")
-        try:
-            with afresh(self.path / path).open("rb") as file:
-                digest = hashlib.new(algorithm, usedforsecurity=False)
-                hashlib.file_digest(file, lambda: digest)
-                return file.tell(), digest.hexdigest()
-        except Exception as error:  # each store's library has errors of its own
-            if is_local(self.path) or isinstance(error, FileNotFoundError | PermissionError):
-                raise
-            raise PlatformError(f"The object store failed while {path} was read ({_cause(error)}).") from None
+        return read_size_and_checksum(self.path, path, algorithm)
 
     def _listing(self, start: Path) -> Iterator[str]:
         if not is_local(self.path):
@@ -117,7 +71,3 @@ class DataFolder:
                     relative = path.relative_to(self.path).as_posix()
                     if relative == relative.encode(errors="replace").decode():  # no manifest can name any other
                         yield relative
-
-
-def _cause(error: Exception) -> str:
-    return getattr(error, "strerror", None) or type(error).__name__

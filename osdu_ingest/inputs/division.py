@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from math import ceil
 
+from osdu_ingest.common.batches import balanced
 from osdu_ingest.inputs.sources import Source
 
 _COST_OF_OPENING = 64 * 1024  # in bytes that could be validated meanwhile
@@ -16,16 +17,14 @@ def divide(sources: Sequence[Source], most: int, bytes_per_share: int, keep_orde
     weights = [0 if source.ignored_because else source.size + _COST_OF_OPENING for source in sources]
     total = max(sum(weights), 1)
     count = min(most, ceil(total / bytes_per_share))
-    shares: list[list[int]] = [[] for _ in range(count)]
     if keep_order:
+        shares: list[list[int]] = [[] for _ in range(count)]
         before = 0
         for index, weight in enumerate(weights):
             shares[min((before + weight // 2) * count // total, count - 1)].append(index)
             before += weight
     else:
-        loads = [0] * count
-        for index in sorted(range(len(sources)), key=lambda index: -weights[index]):
-            lightest = loads.index(min(loads)) if weights[index] else 0
-            shares[lightest].append(index)
-            loads[lightest] += weights[index]
+        # Ignored files join the first share, so that no share consists only of them.
+        shares = [[index for index in share if weights[index]] for share in balanced(weights, count)]
+        shares[0] += [index for index, weight in enumerate(weights) if not weight]
     return [[sources[index] for index in sorted(share)] for share in shares if share]

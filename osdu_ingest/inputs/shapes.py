@@ -3,12 +3,13 @@
 import re
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass, field
-from typing import Any, NamedTuple
+from typing import Any
 
 import msgspec
 from msgspec import Raw
 
 from osdu_ingest.common.json_text import RepeatedKey, decode, decode_exactly, encode, excerpt, pointer
+from osdu_ingest.inputs.found_records import RecordText
 from osdu_ingest.records.findings import Code, Finding
 from osdu_ingest.records.ids import ID
 from osdu_ingest.records.sections import DATA_SECTIONS, SECTIONS
@@ -20,26 +21,6 @@ _MAY_HOLD_RECORDS = re.compile(rb'"(?:data|acl|kind)"\s*:')
 
 TriggerJudge = Callable[[dict[str, Any]], Finding | None]
 """Takes a trigger body without its manifest, and says why it cannot be part of the load."""
-
-
-class RecordText(NamedTuple):
-    """One record's text and its place."""
-
-    section: str
-    position: int
-    text: Raw
-    stray: bool = False  # found outside any section that we know
-
-
-class RowRecord(NamedTuple):
-    """A record that is made of cells, and its place. Its placeholders are filled in, and any others are text."""
-
-    section: str
-    position: int
-    record: dict[str, Any]
-    text: bytes
-    findings: list[Finding]
-    checkable: bool = True
 
 
 @dataclass

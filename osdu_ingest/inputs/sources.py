@@ -9,13 +9,13 @@ from typing import Any, cast
 
 import msgspec
 
-from osdu_ingest.common.json_text import to_utf8
-from osdu_ingest.common.locations import afresh, is_inside, is_local, locate, real_path
-from osdu_ingest.errors import PlatformError, UsageError
+from osdu_ingest.common.locations import is_inside, is_local, locate, real_path
+from osdu_ingest.errors import UsageError
 from osdu_ingest.inputs.readers import readers_by_suffix
+from osdu_ingest.inputs.reading import read_file
+from osdu_ingest.inputs.sequences import listed_path, names_in_sequence
 from osdu_ingest.inputs.tables.cells import TABLE_SUFFIXES
 from osdu_ingest.inputs.tables.options import TableOptions
-from osdu_ingest.records.limits import MAX_FILE_BYTES, FileTooLarge, join_within_limit
 
 Input = str | Path | dict[str, Any] | list[Any]
 """A file, folder or URL, or parsed JSON: a manifest, a record, or a list of either."""
@@ -66,13 +66,9 @@ class ListedFile(msgspec.Struct, array_like=True):
     def under(self, root: Path) -> Source:
         def read() -> bytes:
             _require_inside(root, root / self.name, self.name)  # a link may have changed since the listing
-            return _read(root / self.name)
+            return read_file(root / self.name)
 
         return Source(self.name, read, self.size, self.in_folder, self.ignored_because, (root / self.name,))
-
-
-class _SequenceItem(msgspec.Struct):
-    file_name: str = msgspec.field(name="FileName")
 
 
 def find_sources(
@@ -119,9 +115,9 @@ class _Finder:
             yield from self._folder(path)
         elif not path.exists() and not (is_local(path) and path.is_symlink()):
             raise UsageError(f"{self._name(path)} does not exist.")
-        elif (listed := _sequence(path)) is not None:
+        elif (listed := names_in_sequence(path)) is not None:
             for file_name in listed:
-                yield from self._file(self._listed(path, file_name), listed_in=(path,))
+                yield from self._file(listed_path(path, file_name, self._root), listed_in=(path,))
         else:
             yield from self._file(path)
 
@@ -160,15 +156,7 @@ class _Finder:
             yield Source(self._name(path), bytes, ignored_because="not a regular file")
         else:
             size = path.stat().st_size if exists else 0
-            yield Source(self._name(path), partial(_read, path), size, in_folder, paths=(path, *listed_in))
-
-    def _listed(self, sequence: Path, file_name: str) -> Path:
-        """OSDU's own sequence files give paths from the top of their repository, so try each folder upwards."""
-        relative = file_name.replace("\\", "/")
-        start = sequence.absolute() if is_local(sequence) and not self._root else sequence
-        folders = [folder for folder in start.parents if not self._root or is_inside(self._root, folder)]
-        found = next((folder / relative for folder in folders if (folder / relative).exists()), None)
-        return found or sequence.parent / relative
+            yield Source(self._name(path), partial(read_file, path), size, in_folder, paths=(path, *listed_in))
 
     def _is_new(self, path: Path) -> bool:
         if self._root:
@@ -193,34 +181,6 @@ def _under(root: Path, name: str) -> Path:
 def _require_inside(root: Path, path: Path, name: str) -> None:
     if not is_inside(root, path):
         raise UsageError(f"{name} leads outside the landing root.")
-
-
-def _read(path: Path) -> bytes:
-    try:
-        return _read_within_limit(path)
-    except (FileNotFoundError, PermissionError, FileTooLarge):
-        raise
-    except Exception as error:  # each store's library has errors of its own
-        if is_local(path):
-            raise
-        raise PlatformError(f"The object store failed while {path.name} was read ({type(error).__name__}).") from None
-
-
-def _read_within_limit(path: Path) -> bytes:
-    size = afresh(path).stat().st_size
-    if size > MAX_FILE_BYTES:
-        raise FileTooLarge
-    with path.open("rb") as file:
-        return file.read() if size else join_within_limit(iter(partial(file.read, 2**20), b""))  # a pipe has no size
-
-
-def _sequence(path: Path) -> list[str] | None:
-    if "sequence" not in path.name.lower():
-        return None
-    try:
-        return [item.file_name for item in msgspec.json.decode(to_utf8(_read(path)), type=list[_SequenceItem])]
-    except (OSError, ValueError, RecursionError):
-        return None
 
 
 def _raise(error: OSError) -> bytes:

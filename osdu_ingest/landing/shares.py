@@ -8,7 +8,7 @@ from typing import NotRequired, TypedDict
 import msgspec
 
 from osdu_ingest.common.json_text import encode
-from osdu_ingest.common.locations import write_atomically
+from osdu_ingest.common.writing import write_atomically
 from osdu_ingest.inputs.sources import ListedFile, Source
 from osdu_ingest.landing.periods import PeriodName
 from osdu_ingest.state.work_folder import WorkFolder

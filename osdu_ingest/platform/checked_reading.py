@@ -6,7 +6,7 @@ from collections.abc import Generator
 from pathlib import Path
 from typing import IO, Any
 
-from osdu_ingest.common.locations import afresh, is_local, locate, real_path
+from osdu_ingest.common.locations import afresh, cause_of, is_local, locate, real_path
 from osdu_ingest.errors import UploadFailed
 from osdu_ingest.records.files import DataFile
 
@@ -33,9 +33,8 @@ def checked_pieces(folder: Path, file: DataFile) -> Generator[bytes, None, None]
         raise
     except FileNotFoundError:
         raise UploadFailed(f"The file {file.path} is no longer there.") from None
-    except Exception as error:  # each object store's library has errors of its own, whose text may hold credentials
-        cause = os.strerror(error.errno) if isinstance(error, OSError) and error.errno else type(error).__name__
-        raise UploadFailed(f"The file {file.path} cannot be read ({cause}).") from None
+    except Exception as error:  # each object store's library has errors of its own
+        raise UploadFailed(f"The file {file.path} cannot be read ({cause_of(error)}).") from None
 
 
 def _open(folder: Path, file: DataFile) -> IO[bytes]:

@@ -13,6 +13,7 @@ from osdu_ingest.platform.downloads import download, stream
 from osdu_ingest.platform.locations import Location, Place, url_within
 from osdu_ingest.platform.retries import PersistentServerError
 from osdu_ingest.records.files import DataFile, Upload
+from osdu_ingest.records.ids import entity_type
 
 MAX_DATASETS_PER_REGISTRATION = 20
 _EDITORS = "service.dataset.editors"
@@ -48,8 +49,9 @@ class Datasets:
         self._client = client
 
     def location(self, kind: str) -> Location:
-        entity_type = kind.split(":")[2]
-        return self._client.call(_LOCATION, f"/storageInstructions?{urlencode({'kindSubType': entity_type})}", Location)
+        return self._client.call(
+            _LOCATION, f"/storageInstructions?{urlencode({'kindSubType': entity_type(kind)})}", Location
+        )
 
     def attempt_register(self, ids: Sequence[str], texts: Sequence[bytes]) -> dict[str, int]:
         """One try, as only the caller can tell what is left to write after a failure. Gives each id's new version."""

@@ -6,9 +6,10 @@ from typing import TypeVar
 import requests
 
 from osdu_ingest.errors import Refusal
+from osdu_ingest.platform.failures import no_answer
 from osdu_ingest.platform.redaction import redacted_logs
 from osdu_ingest.platform.retries import Retries
-from osdu_ingest.platform.transport import Transport, no_answer
+from osdu_ingest.platform.transport import Transport
 from osdu_ingest.records.limits import join_within_limit
 
 Result = TypeVar("Result")

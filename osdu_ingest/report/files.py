@@ -3,7 +3,7 @@
 from collections.abc import Iterable
 from pathlib import Path
 
-from osdu_ingest.common.locations import write_atomically
+from osdu_ingest.common.writing import write_atomically
 from osdu_ingest.report.model import Report
 from osdu_ingest.report.table import csv_lines
 from osdu_ingest.report.text import render_text

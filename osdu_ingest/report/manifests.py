@@ -9,7 +9,7 @@ from pathlib import Path
 import msgspec
 
 from osdu_ingest.common.json_text import decode, encode
-from osdu_ingest.common.locations import write_atomically
+from osdu_ingest.common.writing import write_atomically
 from osdu_ingest.records.findings import Code
 from osdu_ingest.records.ids import reference_to
 from osdu_ingest.records.references import Record, replace_strings, with_parent_versions

@@ -7,7 +7,8 @@ from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from pathlib import Path
 
-from osdu_ingest.common.locations import is_local, locate, real_path, write_atomically
+from osdu_ingest.common.locations import is_local, locate, real_path
+from osdu_ingest.common.writing import write_atomically
 from osdu_ingest.errors import UsageError
 
 _START_OF_A_REPORT = re.compile(rb'\{\s*"format":\s*\d+,\s*"status":')

@@ -6,8 +6,8 @@ from typing import Any
 
 from pydantic import BaseModel
 
+from osdu_ingest.common.batches import evenly
 from osdu_ingest.common.json_text import encode
-from osdu_ingest.common.threads import evenly
 
 
 @dataclass(frozen=True)

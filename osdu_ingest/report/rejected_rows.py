@@ -5,7 +5,7 @@ from collections.abc import Iterable, Sequence
 from pathlib import Path
 
 from osdu_ingest.common.formulas import marked_as_text
-from osdu_ingest.common.locations import write_atomically
+from osdu_ingest.common.writing import write_atomically
 from osdu_ingest.records.findings import FINDINGS_COLUMN
 from osdu_ingest.report.table import Echo
 

@@ -74,8 +74,7 @@ class Datasets:
 
     async def _locate(self, request: Request) -> Reply:
         entity = request.query.get("kindSubType", "")
-        if not self._provider.handles(entity):
-            raise Refusal(400, "Bad Request", f"No DMS handler for kindSubType '{entity}' is registered")
+        self._provider.require_handler(entity)
         if is_collection(entity):
             location = self._provider.collection_location(request)
         else:

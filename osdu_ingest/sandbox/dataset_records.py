@@ -1,6 +1,6 @@
 """What a dataset record says about its files."""
 
-from osdu_ingest.sandbox.storage_reads import value_at
+from osdu_ingest.sandbox.json_values import value_at
 
 
 def entity_type(kind: str | None) -> str:

@@ -9,7 +9,8 @@ from typing import Any
 from osdu_ingest.sandbox.blob_store import BlobStore
 from osdu_ingest.sandbox.dataset_records import is_collection, is_file
 from osdu_ingest.sandbox.file_areas import FileAreas, collection_key, members_of, remove
-from osdu_ingest.sandbox.messages import Request
+from osdu_ingest.sandbox.json_values import timestamp
+from osdu_ingest.sandbox.messages import Refusal, Request
 from osdu_ingest.sandbox.settings import Settings, new_secret
 from osdu_ingest.sandbox.signatures import Signatures, store_url
 
@@ -28,8 +29,9 @@ class Provider:
         self.signed_urls: list[str] = []
         self.secrets: list[str] = []
 
-    def handles(self, entity: str) -> bool:
-        return is_file(entity) or (is_collection(entity) and not self.store)
+    def require_handler(self, entity: str) -> None:
+        if not (is_file(entity) or (is_collection(entity) and not self.store)):
+            raise Refusal(400, "Bad Request", f"No DMS handler for kindSubType '{entity}' is registered")
 
     async def file_location(self, request: Request) -> dict[str, Any]:
         provider, name = self._settings.provider, uuid.uuid4().hex
@@ -122,8 +124,7 @@ class Provider:
         return {"unsignedUrl": uri, "region": "us-east-1", "credentials": credentials, "connectionString": joined}
 
     def _expiry(self) -> str:
-        moment = datetime.now(UTC) + timedelta(seconds=self._settings.url_seconds)
-        return moment.isoformat(timespec="milliseconds").replace("+00:00", "Z")
+        return timestamp(datetime.now(UTC) + timedelta(seconds=self._settings.url_seconds))
 
     def _secret(self) -> str:
         self.secrets.append(new_secret("credential"))

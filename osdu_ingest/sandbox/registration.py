@@ -66,8 +66,7 @@ class Registration:
             raise Refusal(400, "Bad Request", "One or more records has an invalid kind: its group must be dataset")
         if record.id is not None and record.id.split(":")[1:2] != [entity]:
             raise Refusal(400, "Bad Request", f"The record id '{record.id}' does not match the kind's entity type")
-        if not self._provider.handles(entity):
-            raise Refusal(400, "Bad Request", f"No DMS handler for kindSubType '{entity}' is registered")
+        self._provider.require_handler(entity)
         if not self._schemas.has(record.kind or ""):
             raise Refusal(400, "Bad Request", f"No schema was found for the kind '{record.kind}'")
 

@@ -25,11 +25,13 @@ from osdu_ingest.sandbox.search_index import SearchIndex
 from osdu_ingest.sandbox.server import Server
 from osdu_ingest.sandbox.settings import PROVIDERS, Settings
 from osdu_ingest.sandbox.signatures import Signatures
+from osdu_ingest.sandbox.storage_deletes import StorageDeletes
 from osdu_ingest.sandbox.storage_reads import StorageReads
 from osdu_ingest.sandbox.storage_writes import StorageWrites
 from osdu_ingest.sandbox.store import Record, Store
 from osdu_ingest.sandbox.tokens import Tokens
 from osdu_ingest.sandbox.workflow import Workflow
+from osdu_ingest.sandbox.write_timing import WriteTiming
 
 _OWNER = "sandbox-owner@example.com"
 
@@ -50,24 +52,26 @@ class Sandbox(Settings):
     def __post_init__(self) -> None:
         schemas = SchemaService(self.schemas)
         self._store = store = Store(self.database)
-        index = SearchIndex(self, store)
+        self._index = index = SearchIndex(self, store)
         self._log = CallLog(self.log_calls)
         self._tokens = Tokens(self)
-        self._storage = StorageWrites(self, store, index, self._log)
+        self._timing = WriteTiming(self, index, self._log)
+        writes = StorageWrites(self, store, self._timing, self._log)
         self._workflow = Workflow()
         self._areas = areas = FileAreas(self, self.database)
         signatures, receiver = Signatures(self), Receiver(self, areas, self._log)
         self._provider = Provider(self, areas, signatures, self.store)
         self._datasets = Datasets(self, store, areas, self._provider)
         routes = [
-            *self._storage.routes,
+            *writes.routes,
+            *StorageDeletes(self, store, self._timing).routes,
             *StorageReads(self, store).routes,
             *Search(self, store, index).routes,
             *schemas.routes,
             *LegalService(self).routes,
             *self._workflow.routes,
             *self._datasets.routes,
-            *Registration(self, store, self._storage, schemas, self._provider).routes,
+            *Registration(self, store, writes, schemas, self._provider).routes,
             *FileTransfers(self, areas, signatures, receiver).routes,
             *MemberUploads(areas, signatures, receiver).routes,
             *self._tokens.routes,
@@ -80,8 +84,8 @@ class Sandbox(Settings):
         if name == "provider" and value not in PROVIDERS:
             raise UsageError(f"The sandbox has no provider {value!r}. Choose from {', '.join(PROVIDERS)}.")
         super().__setattr__(name, value)
-        if name == "write_slots" and hasattr(self, "_storage"):
-            self._storage.slots.notice_capacity()
+        if name == "write_slots" and hasattr(self, "_timing"):
+            self._timing.slots.notice_capacity()
 
     def __enter__(self) -> Self:
         try:
@@ -128,7 +132,7 @@ class Sandbox(Settings):
         entry = self._store.live(record_id)
         if entry is None:
             raise KeyError(record_id)
-        self._storage.soft_delete(entry)
+        self._index.delay(self._store.delete([entry]))
 
     # Calls
 
@@ -149,7 +153,7 @@ class Sandbox(Settings):
     @property
     def writes_in_progress(self) -> int:
         """The writes that may still land: they are queued or running, and have not been stored."""
-        return self._storage.in_progress
+        return self._timing.in_progress
 
     def count(self, endpoint: str) -> int:
         return self._log.counts[endpoint]

@@ -5,10 +5,10 @@ from fnmatch import fnmatchcase
 
 import msgspec
 
+from osdu_ingest.sandbox.json_values import value_at
 from osdu_ingest.sandbox.messages import Refusal, Reply, Request, Route, json_reply
 from osdu_ingest.sandbox.search_index import SearchIndex
 from osdu_ingest.sandbox.settings import Settings
-from osdu_ingest.sandbox.storage_reads import value_at
 from osdu_ingest.sandbox.store import Entry, Record, Store
 
 _QUOTED = re.compile(r'"([^"\\]*(?:\\.[^"\\]*)*)"')

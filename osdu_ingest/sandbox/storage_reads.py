@@ -4,6 +4,7 @@ from typing import Any
 
 import msgspec
 
+from osdu_ingest.sandbox.json_values import value_at, without_nulls
 from osdu_ingest.sandbox.messages import Refusal, Reply, Request, Route, access_denied, invalid, json_reply
 from osdu_ingest.sandbox.record_rules import ID, is_in_partition
 from osdu_ingest.sandbox.settings import Settings
@@ -124,16 +125,10 @@ def _as_queried(text: bytes) -> msgspec.Raw:
     if b"null" in text and b'"meta"' in text:
         blocks = msgspec.json.decode(text, type=dict[str, msgspec.Raw])
         if "meta" in blocks:
-            text = msgspec.json.encode(blocks | {"meta": _without_nulls(msgspec.json.decode(blocks["meta"]))})
+            text = msgspec.json.encode(blocks | {"meta": without_nulls(msgspec.json.decode(blocks["meta"]))})
     if b"0" * 19 in text.translate(_DIGITS_TO_ZEROS):
         text = msgspec.json.encode(_widened(msgspec.json.decode(text)))
     return msgspec.Raw(text)
-
-
-def _without_nulls(value: Any) -> Any:
-    if isinstance(value, dict):
-        return {key: _without_nulls(item) for key, item in value.items() if item is not None}
-    return [_without_nulls(item) for item in value] if isinstance(value, list) else value
 
 
 def _widened(value: Any) -> Any:
@@ -148,10 +143,3 @@ def _widened(value: Any) -> Any:
 def _trimmed(record: Record, attributes: list[str]) -> Record:
     values = {name.removeprefix("data."): value_at(record, name) for name in attributes}
     return record | {"data": {name: value for name, value in values.items() if value is not None}}
-
-
-def value_at(record: Record, dotted_path: str) -> Any:
-    value: Any = record
-    for key in dotted_path.split("."):
-        value = value.get(key) if isinstance(value, dict) else None
-    return value

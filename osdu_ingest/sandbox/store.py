@@ -19,6 +19,7 @@ from typing import Any
 import msgspec
 
 from osdu_ingest.errors import UsageError
+from osdu_ingest.sandbox.json_values import timestamp
 
 FORMAT = 1
 _COLUMNS = "row, previous, id, version, deleted, kind, viewers, owners"
@@ -102,8 +103,7 @@ class Store:
     def write(self, records: Sequence[Record], user: str) -> list[Entry]:
         """Stores the records in consecutive rows, under one new version."""
         with self._lock:
-            now = datetime.now(UTC)
-            moment = now.isoformat(timespec="milliseconds").replace("+00:00", "Z")
+            moment = timestamp(datetime.now(UTC))
             version = max(time.time_ns() // 1_000_000 * 1000 + random.randint(1, 1000), self._last_version + 1)
             created = {"version": version, "createUser": user, "createTime": moment}
             rows: list[tuple[Any, ...]] = []

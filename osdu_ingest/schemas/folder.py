@@ -11,7 +11,7 @@ from urllib.parse import unquote
 import msgspec
 
 from osdu_ingest.common.json_text import encode, to_utf8
-from osdu_ingest.common.locations import write_atomically
+from osdu_ingest.common.writing import write_atomically
 from osdu_ingest.errors import UnusableSchema, UsageError
 from osdu_ingest.records.ids import KIND
 from osdu_ingest.schemas.source import SchemaInfo

@@ -3,8 +3,9 @@
 from collections.abc import Iterator, Mapping
 from concurrent.futures import as_completed
 
+from osdu_ingest.common.batches import evenly
 from osdu_ingest.common.json_text import decode
-from osdu_ingest.common.threads import Pool, evenly
+from osdu_ingest.common.threads import Pool
 from osdu_ingest.platform.storage import MAX_IDS_PER_READ, Storage
 from osdu_ingest.records.files import NOT_YET_UPLOADED, Upload, pointed_at_stored, store_path
 from osdu_ingest.stages.pipeline import Job, recorded

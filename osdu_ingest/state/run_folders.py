@@ -7,7 +7,8 @@ from collections.abc import Iterator
 from contextlib import suppress
 from pathlib import Path
 
-from osdu_ingest.common.locations import entries_of, is_local, write_atomically
+from osdu_ingest.common.locations import entries_of, is_local
+from osdu_ingest.common.writing import write_atomically
 
 REPORT, PAGE, REJECTED, RESOLVED = "report.json", "report.html", "rejected.json", "resolved.json"
 REPORT_FILES = (REPORT, PAGE, REJECTED, RESOLVED)

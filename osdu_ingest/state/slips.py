@@ -7,8 +7,9 @@ from typing import Generic, TypeVar
 import msgspec
 
 from osdu_ingest.common.json_text import encode
-from osdu_ingest.common.locations import entries_of, write_atomically
+from osdu_ingest.common.locations import entries_of
 from osdu_ingest.common.threads import Pool
+from osdu_ingest.common.writing import write_atomically
 from osdu_ingest.state.work_folder import WorkFolder
 
 Content = TypeVar("Content")

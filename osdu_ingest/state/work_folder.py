@@ -16,7 +16,8 @@ import msgspec
 
 from osdu_ingest.common.garbage import rare_garbage_collection
 from osdu_ingest.common.json_text import encode
-from osdu_ingest.common.locations import Spool, locate, open_locally, write_atomically
+from osdu_ingest.common.locations import locate, open_locally
+from osdu_ingest.common.writing import Spool, write_atomically
 from osdu_ingest.errors import UsageError
 from osdu_ingest.records.finding_pool import FindingPool
 from osdu_ingest.records.findings import LONGEST_TEXT, shortened

@@ -2,7 +2,7 @@
 
 import json
 
-from osdu_ingest.common.locations import write_atomically
+from osdu_ingest.common.writing import write_atomically
 from osdu_ingest.testing import manifest
 
 DAY_1, DAY_2, DAY_3 = "2026-03-02", "2026-03-03", "2026-03-04"

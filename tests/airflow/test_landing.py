@@ -12,7 +12,7 @@ from fsspec.implementations.memory import MemoryFileSystem
 from harness.deployment import AIRFLOW_3
 from osdu_ingest.airflow import operators
 from osdu_ingest.airflow.config import Config, open_location
-from osdu_ingest.common.locations import write_atomically
+from osdu_ingest.common.writing import write_atomically
 from osdu_ingest.testing import well, wellbore
 from tests.airflow.chains import finish, land, report_of
 from tests.airflow.deliveries import DAY_1, DAY_2, DAY_3, names, put

@@ -1,7 +1,7 @@
 import os
 import time
 
-from osdu_ingest.common.locations import write_atomically
+from osdu_ingest.common.writing import write_atomically
 from osdu_ingest.state.run_folders import RunFolders
 
 

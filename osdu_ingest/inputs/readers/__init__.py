@@ -8,8 +8,9 @@ from importlib import import_module
 from pathlib import PurePosixPath
 from typing import TYPE_CHECKING, ClassVar, NamedTuple
 
+from osdu_ingest.inputs.found_records import RecordText, RowRecord
 from osdu_ingest.inputs.placeholders import Placeholders
-from osdu_ingest.inputs.shapes import RecordText, RowRecord, TriggerJudge
+from osdu_ingest.inputs.shapes import TriggerJudge
 from osdu_ingest.inputs.tables.options import TableOptions
 from osdu_ingest.records.findings import Finding
 from osdu_ingest.state.load import Columns, TableNote

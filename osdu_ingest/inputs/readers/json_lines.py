@@ -6,8 +6,9 @@ from collections.abc import Iterator
 from msgspec import Raw
 
 from osdu_ingest.common.json_text import decode_exactly, explain_fault, to_utf8
+from osdu_ingest.inputs.found_records import RecordText
 from osdu_ingest.inputs.readers import Reader
-from osdu_ingest.inputs.shapes import RecordText, records_in_items
+from osdu_ingest.inputs.shapes import records_in_items
 from osdu_ingest.records.findings import Code, Finding
 
 _LINE = re.compile(rb"[^\r\n]*+(?:\r\n?|\n|\Z)")

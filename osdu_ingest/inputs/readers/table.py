@@ -4,8 +4,8 @@ from collections.abc import Iterable, Iterator
 from itertools import chain
 
 from osdu_ingest.errors import UnusableSchema
+from osdu_ingest.inputs.found_records import RowRecord
 from osdu_ingest.inputs.readers import Reader
-from osdu_ingest.inputs.shapes import RowRecord
 from osdu_ingest.inputs.tables.cells import TABLE_SUFFIXES, TableFault
 from osdu_ingest.records.findings import Code, Finding
 

@@ -56,6 +56,10 @@ class Table:
         """The column's index. Case and spaces in the name do not matter."""
         return self._indexes.get(column_key(name))
 
+    def index_of(self, name: str) -> int:
+        """The index of a column that the table is known to have."""
+        return self._indexes[column_key(name)]
+
     def rows(self) -> Iterator[Row]:
         """The rows that are not empty, each with a cell for every column. May raise TableFault while it runs."""
         for row in self._rows():

@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from osdu_ingest.common.json_text import encode, member, pointer
-from osdu_ingest.inputs.shapes import RowRecord
+from osdu_ingest.inputs.found_records import RowRecord
 from osdu_ingest.inputs.tables.builders import RecordBuilder
 from osdu_ingest.inputs.tables.cells import Row
 from osdu_ingest.inputs.tables.fields import FieldCompiler, Unreadable

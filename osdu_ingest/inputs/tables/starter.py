@@ -10,6 +10,7 @@ from osdu_ingest.common.phrases import printable
 from osdu_ingest.inputs.tables.grid import Table
 from osdu_ingest.inputs.tables.likeness import likely_columns, likely_key
 from osdu_ingest.inputs.tables.units import UNITS_ROW
+from osdu_ingest.records.ids import entity_type
 from osdu_ingest.schemas.field_types import FieldType
 
 _UNCHOSEN = "COLUMN"
@@ -36,7 +37,7 @@ def data_fields(schema: dict[str, Any]) -> dict[str, DataField]:
 
 
 def starter_map(name: str, table: Table, kind: str, fields: dict[str, DataField]) -> str:
-    entity = kind.split(":")[2].rpartition("--")[2]
+    entity = entity_type(kind).rpartition("--")[2]
     simple = [field for field in fields if fields[field].holds]
     named = {field: table.columns[index] for field in ["id", *simple] if (index := table.column(field)) is not None}
     free = [column for column in table.columns if column and column not in named.values()]

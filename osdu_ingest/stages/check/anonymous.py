@@ -5,9 +5,7 @@ from collections.abc import Container, Iterator, Mapping
 from dataclasses import dataclass, field
 from functools import cache
 
-import msgspec
-
-from osdu_ingest.common.json_text import decode
+from osdu_ingest.common.json_text import decode, encode_sorted
 from osdu_ingest.history.tables import digest
 from osdu_ingest.records.references import REFERRING_BLOCKS, find_references
 from osdu_ingest.records.sections import manifest_of
@@ -18,7 +16,6 @@ _DATASET = ":dataset--"
 _DATASET_LINK = re.compile(rb':dataset--[\w.:%-]++"')
 _DERIVED_LINK = re.compile(rb':([0-9a-f]{32}):"')
 _FILLED_FROM_FILE = re.compile(rb'"(?:Checksum|FileSize)":"\w*+"')
-_in_key_order = msgspec.json.Encoder(order="sorted").encode
 
 
 @dataclass(slots=True)
@@ -75,7 +72,7 @@ class Digests(dict[int, str]):
 
     def __missing__(self, index: int) -> str:
         record = decode(self._texts.one(index))
-        content = _in_key_order([record.get(block) or None for block in REFERRING_BLOCKS])
+        content = encode_sorted([record.get(block) or None for block in REFERRING_BLOCKS])
         if index in self._uploads:
             content = _FILLED_FROM_FILE.sub(b"", content)
         content = _DERIVED_LINK.sub(self._blanked, _DATASET_LINK.sub(b':"', content))

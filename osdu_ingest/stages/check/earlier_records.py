@@ -3,6 +3,7 @@
 from collections.abc import Container, Iterable, Iterator
 from typing import Any
 
+from osdu_ingest.common.batches import evenly
 from osdu_ingest.common.json_text import encode
 from osdu_ingest.history.history import History
 
@@ -70,5 +71,4 @@ class EarlierRecords:
 
 
 def _batches(values: Iterable[str]) -> Iterator[list[str]]:
-    distinct = list(dict.fromkeys(values))
-    return (distinct[start : start + _IDS_PER_QUESTION] for start in range(0, len(distinct), _IDS_PER_QUESTION))
+    return map(list, evenly(list(dict.fromkeys(values)), _IDS_PER_QUESTION))

@@ -4,7 +4,8 @@ from collections.abc import Iterable
 from enum import Enum, auto
 from functools import partial
 
-from osdu_ingest.common.threads import Pool, evenly
+from osdu_ingest.common.batches import evenly
+from osdu_ingest.common.threads import Pool
 from osdu_ingest.platform.search import MAX_IDS_PER_QUERY
 from osdu_ingest.platform.services import Platform
 from osdu_ingest.platform.storage import MAX_IDS_PER_READ

@@ -4,9 +4,9 @@ from collections import Counter
 from collections.abc import Iterator
 from typing import Any
 
+from osdu_ingest.common.batches import evenly
 from osdu_ingest.common.json_text import decode, encode_sorted, member, pointer
 from osdu_ingest.common.phrases import counted
-from osdu_ingest.common.threads import evenly
 from osdu_ingest.inputs.tables.list_marks import may_lack_rows
 from osdu_ingest.platform.storage import MAX_IDS_PER_READ, Storage
 from osdu_ingest.records.findings import Code, Finding

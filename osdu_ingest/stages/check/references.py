@@ -3,9 +3,10 @@
 from collections.abc import Iterable, Iterator, Mapping
 from functools import cache
 
+from osdu_ingest.common.batches import evenly
 from osdu_ingest.common.graph import reverse, spread
 from osdu_ingest.common.json_text import decode
-from osdu_ingest.common.threads import Pool, evenly
+from osdu_ingest.common.threads import Pool
 from osdu_ingest.platform.legal import MAX_TAGS_PER_CALL
 from osdu_ingest.platform.services import Platform
 from osdu_ingest.records.findings import Code, Finding

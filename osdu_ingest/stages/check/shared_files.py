@@ -1,6 +1,6 @@
 """Keeps a file from standing in for another of the same name that is missing."""
 
-from osdu_ingest.inputs.data_folder import steps_of
+from osdu_ingest.inputs.path_index import steps_of
 from osdu_ingest.records.files import PROPERTIES_PATH
 from osdu_ingest.records.findings import Code, Finding
 from osdu_ingest.state.load import Load, Outcome

@@ -4,9 +4,9 @@ import asyncio
 from collections.abc import Iterator
 from itertools import islice
 
+from osdu_ingest.common.batches import evenly
 from osdu_ingest.common.event_loop import in_worker
 from osdu_ingest.common.json_text import decode, encode
-from osdu_ingest.common.threads import evenly
 from osdu_ingest.errors import AccessDenied, PlatformError, Refusal, TransientError
 from osdu_ingest.history.journal import Event
 from osdu_ingest.pacing.pacer import Slot
@@ -23,8 +23,8 @@ from osdu_ingest.stages.save.parts import Plans, Texts, content_of
 from osdu_ingest.stages.save.planner import Plan
 from osdu_ingest.stages.save.refusals import KnownRefusals, Trait, refusal_finding, traits_of
 from osdu_ingest.stages.save.sender import Sender, TooLarge
-from osdu_ingest.stages.save.splitting import atoms_of, halves
-from osdu_ingest.stages.save.uploader import Uploader, in_turns
+from osdu_ingest.stages.save.splitting import atoms_of, halves, in_turns
+from osdu_ingest.stages.save.uploader import Uploader
 
 _MAX_BYTES_PER_WRITE = 8 * 2**20
 _ABOUT_RECORDS = (400, 403, 404, 409, 422)

@@ -1,7 +1,8 @@
 """Tells which datasets saving would register with new files, without writing anything."""
 
+from osdu_ingest.common.batches import evenly
 from osdu_ingest.common.graph import spread
-from osdu_ingest.common.threads import Pool, evenly
+from osdu_ingest.common.threads import Pool
 from osdu_ingest.platform.storage import MAX_IDS_PER_READ
 from osdu_ingest.stages.pipeline import Job
 from osdu_ingest.stages.save.comparer import Comparer

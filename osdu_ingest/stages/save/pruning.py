@@ -3,9 +3,9 @@
 from collections.abc import Iterator, Mapping, Sequence
 from itertools import chain
 
+from osdu_ingest.common.batches import evenly
 from osdu_ingest.common.json_text import decode, encode
 from osdu_ingest.common.phrases import counted
-from osdu_ingest.common.threads import evenly
 from osdu_ingest.history.history import EventNote
 from osdu_ingest.history.journal import record_in
 from osdu_ingest.history.recorder import Recorder

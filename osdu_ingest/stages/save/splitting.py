@@ -1,6 +1,6 @@
 """Where a batch can be cut so that no record is stored before what it refers to."""
 
-from collections.abc import Container, Mapping
+from collections.abc import Callable, Container, Mapping
 from itertools import accumulate, chain
 
 from osdu_ingest.common.graph import components
@@ -22,3 +22,14 @@ def halves(atoms: list[list[int]]) -> tuple[list[int], list[int]]:
     ordered = list(chain.from_iterable(atoms))
     middle = min(accumulate(map(len, atoms[:-1])), key=lambda end: abs(2 * end - len(ordered)))
     return ordered[:middle], ordered[middle:]
+
+
+def in_turns(batch: list[int], needs: Mapping[int, list[int]], is_registered: Callable[[int], bool]) -> list[list[int]]:
+    """Splits the batch into groups that go to Storage and to Dataset in turn. No record precedes one that it needs."""
+    turns: dict[int, int] = {}
+    groups: dict[int, list[int]] = {}
+    for index in batch:
+        turn = max((turns.get(target, 0) for target in needs.get(index, ())), default=0)
+        turns[index] = turn + (turn % 2 != is_registered(index))
+        groups.setdefault(turns[index], []).append(index)
+    return [groups[turn] for turn in sorted(groups)]

@@ -3,8 +3,9 @@
 from collections.abc import Callable, Iterator, Sequence
 from typing import TypeVar
 
+from osdu_ingest.common.batches import evenly
 from osdu_ingest.common.lookahead import Lookahead
-from osdu_ingest.common.threads import Pool, evenly
+from osdu_ingest.common.threads import Pool
 from osdu_ingest.platform.storage import MAX_IDS_PER_READ, Holdings
 from osdu_ingest.stages.pipeline import Job
 from osdu_ingest.stages.save.comparer import read_exactly

@@ -2,7 +2,7 @@
 
 import heapq
 from collections import Counter
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Iterable, Mapping
 
 from msgspec import Raw
 
@@ -106,14 +106,3 @@ class Uploader:
         except UploadFailed as error:
             self._outcomes.reject(index, [Finding(Code.UPLOAD_FAILED, PROPERTIES_PATH, str(error))])
         return index in self._paths
-
-
-def in_turns(batch: list[int], needs: Mapping[int, list[int]], is_registered: Callable[[int], bool]) -> list[list[int]]:
-    """The batch in groups for Storage and for the Dataset service by turns, each record after all that it needs."""
-    turns: dict[int, int] = {}
-    groups: dict[int, list[int]] = {}
-    for index in batch:
-        turn = max((turns.get(target, 0) for target in needs.get(index, ())), default=0)
-        turns[index] = turn + (turn % 2 != is_registered(index))
-        groups.setdefault(turns[index], []).append(index)
-    return [groups[turn] for turn in sorted(groups)]

@@ -1,15 +1,15 @@
 """The datasets whose files are to be sent, and each task's share of them."""
 
 import hashlib
-import heapq
 from collections.abc import Iterable, Sequence
 from math import ceil
 from typing import TypedDict
 
 import msgspec
 
+from osdu_ingest.common.batches import balanced
 from osdu_ingest.common.json_text import encode
-from osdu_ingest.common.locations import write_atomically
+from osdu_ingest.common.writing import write_atomically
 from osdu_ingest.records.files import Upload
 from osdu_ingest.state.load import Load
 from osdu_ingest.state.work_folder import WorkFolder
@@ -61,12 +61,7 @@ def worth_sending_ahead(parcels: list[Parcel]) -> list[Parcel]:
 def share_out(work: WorkFolder, parcels: Sequence[Parcel], most: int, bytes_per_share: int) -> list[UploadShare]:
     """At least one share. The largest parcels come first, so that none is left to travel alone at the end."""
     count = max(min(most, len(parcels), ceil(sum(parcel.weight for parcel in parcels) / bytes_per_share)), 1)
-    shares: list[list[Parcel]] = [[] for _ in range(count)]
-    weights = [(0, index) for index in range(count)]
-    for parcel in sorted(parcels, key=lambda parcel: -parcel.weight):
-        weight, lightest = weights[0]
-        shares[lightest].append(parcel)
-        heapq.heapreplace(weights, (weight + parcel.weight, lightest))
+    shares = [[parcels[index] for index in share] for share in balanced([each.weight for each in parcels], count)]
     text = encode(shares)
     plan = hashlib.sha256(text).hexdigest()[:32]
     with write_atomically(work.path / f"{plan}.parcels.json") as file:

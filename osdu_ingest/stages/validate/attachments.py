@@ -9,7 +9,8 @@ from typing import Any, NamedTuple
 from osdu_ingest.common.json_text import excerpt, member
 from osdu_ingest.common.lookahead import Lookahead
 from osdu_ingest.common.threads import Pool
-from osdu_ingest.inputs.data_folder import DataFolder, PathIndex, steps_of
+from osdu_ingest.inputs.data_folder import DataFolder
+from osdu_ingest.inputs.path_index import PathIndex, steps_of
 from osdu_ingest.records.files import DataFile, Upload, describes_files, is_collection
 from osdu_ingest.records.findings import Code
 from osdu_ingest.records.references import Record

@@ -5,8 +5,8 @@ from dataclasses import dataclass
 from typing import Any
 
 from osdu_ingest.common.json_text import BACKSLASH, decode_exactly, encode, excerpt
+from osdu_ingest.inputs.found_records import RecordText, RowRecord
 from osdu_ingest.inputs.placeholders import Placeholders, may_hold_placeholders
-from osdu_ingest.inputs.shapes import RecordText, RowRecord
 from osdu_ingest.records.files import Upload
 from osdu_ingest.records.findings import Code, Finding
 from osdu_ingest.records.ids import ID, is_typed_id

@@ -4,7 +4,7 @@ from collections.abc import Iterable
 from typing import Any
 
 from osdu_ingest.common.json_text import excerpt
-from osdu_ingest.inputs.data_folder import PathIndex, steps_of
+from osdu_ingest.inputs.path_index import PathIndex, steps_of
 from osdu_ingest.records.files import PROPERTIES_PATH
 from osdu_ingest.records.findings import Code, Finding
 

@@ -11,7 +11,7 @@ from osdu_ingest import undo
 from osdu_ingest.platform.uploads import Uploads
 from osdu_ingest.records.files import DataFile, Upload
 from osdu_ingest.sandbox import Faults, Sandbox
-from osdu_ingest.stages.save.uploader import in_turns
+from osdu_ingest.stages.save.splitting import in_turns
 from osdu_ingest.stages.upload.parcels import Parcel, worth_sending_ahead
 from osdu_ingest.testing import manifest, record, reference, work_product
 from tests.support.builders import edit
