@@ -20,6 +20,8 @@ from osdu_ingest.records.references import Record, find_references
 
 @dataclass
 class Step:
+    """The time that one method takes for one stage."""
+
     stage: str
     name: str
     seconds: float
@@ -27,6 +29,8 @@ class Step:
 
 
 class Baseline:
+    """Does the steps against a sandbox, with plain requests and jsonschema."""
+
     def __init__(self, environment: dict[str, str]) -> None:
         self._url = environment["OSDU_URL"]
         self._headers = {

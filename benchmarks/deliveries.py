@@ -20,6 +20,8 @@ _PIECE_BYTES = 2**20
 
 @dataclass
 class Delivery:
+    """A workload with files, and how much of each it has."""
+
     workload: Workload
     records: int
     files: int
@@ -27,7 +29,7 @@ class Delivery:
 
 
 class Deliveries:
-    """Each is on the disk only inside its `with` block."""
+    """Writes deliveries to the disk. Each is removed when its `with` block ends."""
 
     def __init__(self, scratch: Path, seed: int, scale: float) -> None:
         self._scratch, self._seed, self._scale = scratch, seed, scale

@@ -1,4 +1,4 @@
-"""The platforms that a load must cope with, and the floor of each. Their times are the model's, before scaling."""
+"""The platforms that a load must cope with, each with its floor: the least time that its writes can take."""
 
 from dataclasses import dataclass
 from typing import Any

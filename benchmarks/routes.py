@@ -37,6 +37,8 @@ pathlib.Path(sys.argv[3]).write_bytes(report.to_json())
 
 @dataclass
 class Result:
+    """What was measured of one run."""
+
     seconds: float
     cpu_seconds: float
     megabytes: float
@@ -79,6 +81,8 @@ def pinned_to(cores: int) -> Iterator[None]:
 
 
 class Cli:
+    """Runs the `osdu-ingest` command."""
+
     name, port = "CLI", 0
 
     def __init__(self, scratch: Path) -> None:
@@ -100,6 +104,8 @@ class Cli:
 
 
 class Library(Cli):
+    """Calls `ingest` in a new Python process."""
+
     name = "library"
 
     def run(self, workload: Workload, platform: StandIn) -> Result:

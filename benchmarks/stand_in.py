@@ -15,6 +15,8 @@ from osdu_ingest.testing import record
 
 
 class StandIn:
+    """Sets up a sandbox, and reports what it has received."""
+
     def __init__(self, schemas: Path, port: int, folder: str) -> None:
         tempfile.tempdir = folder  # this process is ended before it could remove gigabytes of uploads itself
         self._sandbox = Sandbox(schemas=schemas, port=port).__enter__()

@@ -18,6 +18,8 @@ MAIN_RECORDS = 42_917
 
 @dataclass
 class Workload:
+    """A folder of manifests, and what the platform must hold before it is loaded."""
+
     folder: Path
     outside: list[str] = field(default_factory=list)  # ids that the platform holds beforehand
     loaded_before: Path | None = None
@@ -32,6 +34,8 @@ class Workload:
 
 
 class Generator:
+    """Writes each workload into a folder of its own."""
+
     def __init__(self, folder: Path, data: Path, seed: int) -> None:
         """`data` holds OSDU's public test data, unpacked."""
         self._folder, self._data, self._seed = folder, data, seed

@@ -13,7 +13,7 @@ _SIGNED_NUMBER = re.compile(r"[+-][0-9.,]+(?:[eE][+-]?[0-9]+)?")
 
 
 def marked_as_text(cell: str) -> str:
-    """With an apostrophe before each possible formula. One that already has an apostrophe gets a second."""
+    """Puts an apostrophe before each possible formula, even if there is one already, so `unmarked` is exact."""
     return cell if _SIGNED_NUMBER.fullmatch(cell) else _UNMARKED.sub("'", cell)
 
 

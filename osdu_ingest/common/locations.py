@@ -48,7 +48,7 @@ def entries_of(folder: Path) -> list[Path]:
 
 
 def afresh(path: Path) -> Path:
-    """For reading a file that may have been replaced. adlfs would cut it off at the size that a listing once gave."""
+    """Clears the store's cache for a file. If it was replaced, adlfs would otherwise read it only to its old size."""
     if not is_local(path):
         for each in (path, path.parent):
             each.fs.invalidate_cache(each.path.rstrip("/"))  # type: ignore[attr-defined]

@@ -1,4 +1,4 @@
-"""Threads that let go at once when a stage fails or is interrupted."""
+"""A pool of threads that does not hold up a stage that fails or is interrupted."""
 
 from concurrent.futures import ThreadPoolExecutor
 from typing import Literal

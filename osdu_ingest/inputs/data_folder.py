@@ -69,5 +69,7 @@ class DataFolder:
             for path in (Path(folder, name) for name in names):
                 if path.is_file() and (not path.is_symlink() or is_inside(start, path)):
                     relative = path.relative_to(self.path).as_posix()
-                    if relative == relative.encode(errors="replace").decode():  # no manifest can name any other
+                    if (
+                        relative == relative.encode(errors="replace").decode()
+                    ):  # a manifest cannot name a path that is not UTF-8
                         yield relative

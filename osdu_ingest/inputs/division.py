@@ -6,7 +6,7 @@ from math import ceil
 from osdu_ingest.common.batches import balanced
 from osdu_ingest.inputs.sources import Source
 
-_COST_OF_OPENING = 64 * 1024  # in bytes that could be validated meanwhile
+_COST_OF_OPENING = 64 * 1024  # opening a file takes as long as validating this many bytes
 
 
 def divide(sources: Sequence[Source], most: int, bytes_per_share: int, keep_order: bool) -> list[list[Source]]:

@@ -17,7 +17,7 @@ class RecordText(NamedTuple):
 
 
 class RowRecord(NamedTuple):
-    """A record that is made of cells, and its place. Its placeholders are filled in, and any others are text."""
+    """A record that is made of cells, and its place. Anything in it that still looks like a placeholder is text."""
 
     section: str
     position: int

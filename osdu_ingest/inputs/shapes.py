@@ -94,7 +94,7 @@ def _read_list(document: Document, place: str, items: Iterable[tuple[int, Raw]])
         strays = [] if is_record else list(_strays(f"{place}/{position}", item, certain=True))
         loose += strays or [RecordText(place, position, item)]
         has_records = has_records or is_record or bool(strays)
-    # Beside records or manifests, an item that is neither is a broken record; alone, it is some other JSON.
+    # An unknown item among records or manifests is a broken record. A list with only such items is ignored.
     if loose and (has_records or len(document.manifests) + len(document.refused) > known_before):
         document.manifests.append(loose)
 
@@ -186,7 +186,7 @@ def _others(place: str, members: dict[str, Raw], *known: str) -> Iterator[Record
 
 
 def _strays(place: str, text: Raw, certain: bool = False) -> Iterator[RecordText]:
-    """Records at any depth. In foreign JSON they must be `certain`: a report, too, lists ids with kinds."""
+    """Finds records at any depth. With `certain` they need data or an ACL, since a report also has ids and kinds."""
     if not _MAY_HOLD_RECORDS.search(memoryview(text)):
         return
     stack = [(place, decode(text))]
@@ -204,7 +204,7 @@ def _is_json_text(value: Any) -> bool:
 
 
 def _header(members: dict[str, Raw]) -> dict[str, Any]:
-    """The members with those parsed that tell a record from a manifest."""
+    """The members, with id, kind and acl parsed, because those tell a record from a manifest."""
     return members | {key: decode(members[key]) for key in ("id", "kind", "acl") if key in members}
 
 

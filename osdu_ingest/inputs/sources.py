@@ -36,14 +36,14 @@ class Source:
 
     @property
     def location(self) -> str | None:
-        """The same for the same file in any run, however it was named. None for JSON that came inline."""
+        """Identifies the file across runs, however it was named. None for JSON that came inline."""
         if self.paths:
             return real_path(self.paths[0]).encode(errors="replace").decode()
         return None if self.inline else self.name
 
     @classmethod
     def of_value(cls, name: str, value: object) -> "Source":
-        """For JSON that is already parsed. The standard library keeps a NaN, to be refused, where others write null."""
+        """For JSON that is already parsed. Unlike msgspec, `json` keeps a NaN, so validation can refuse it."""
         try:
             content = json.dumps(value, separators=(",", ":")).encode()
         except (TypeError, ValueError, RecursionError) as error:
@@ -77,9 +77,9 @@ def find_sources(
     root: Path | None = None,
     tables: TableOptions | None = None,
 ) -> list[Source]:
-    """Each file once, in the order named; a folder's files by name.
+    """Lists each file once, in the order given. A folder's files are sorted by name.
 
-    With `root`, locations are relative to it, so are the sources' names, and nothing outside it is read. Tables in a
+    With `root`, locations and the sources' names are relative to it, and nothing outside it is read. Tables in a
     folder are ignored unless `tables` says how to read them.
     """
     finder = _Finder(root, tables)

@@ -1,1 +1,1 @@
-"""Finds how many requests a service takes at once, and how large. Pure: it sees replies and their times."""
+"""Finds how many requests a service takes at once, and how large. It makes no calls itself."""

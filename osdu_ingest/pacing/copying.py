@@ -9,7 +9,7 @@ _SLOW = 1.3
 
 
 class Copying:
-    """`share` starts at none, since some providers copy nothing, and grows until Storage refuses or queues a write."""
+    """`share` starts at 0, since some providers copy nothing. It grows until Storage refuses or queues a write."""
 
     def __init__(self) -> None:
         self.share = 0.0

@@ -1,4 +1,4 @@
-"""Tells a queue from a platform that is merely slow."""
+"""Finds out whether slow replies mean that our requests are queuing, or that the platform itself is slow."""
 
 from math import sqrt
 from statistics import fmean, stdev

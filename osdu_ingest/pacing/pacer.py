@@ -15,7 +15,7 @@ from osdu_ingest.pacing.sizing import Sizing
 
 FEWEST_WORTH_A_REQUEST = 20
 
-_OPENING_SPREAD = 1.8  # between opening requests that did not wait. One that waited takes twice as long
+_OPENING_SPREAD = 1.8  # an opening request that takes this many times as long as the first has queued
 
 
 @dataclass(eq=False, slots=True)
@@ -57,7 +57,7 @@ class Pacer:
         return self.limit - ceil(self._slots_taken(self._held))
 
     def offer(self, records_left: int, now: float) -> Slot | None:
-        """A slot that is free to `hold`, sized so that all slots end together."""
+        """Gives a free slot to `hold`, or None. Its size is chosen so that all slots finish at about the same time."""
         if len(self._held) >= self.most_in_flight:
             return None
         regular = [slot for slot in self._held if not slot.is_probe]
@@ -155,13 +155,13 @@ class Pacer:
             self._narrow(self.limit // 2, now)
 
     def ended(self, slot: Slot, now: float) -> None:
-        """The request is over, and tells nothing of the pace."""
+        """The request is over, and its time says nothing about the platform's speed."""
         self._in_flight.discard(slot)
         if slot.is_probe:
             self._end_probe(slot, False, now)
 
     def over_by(self, slot: Slot, margin: float = 1) -> float:
-        """When a request that was cut off should long have ended. It may be queued behind others that land late."""
+        """The time by which a request that was cut off must have ended, even if it was queued behind others."""
         pace = max(self.latency.unloaded_pace, self.latency.recent_pace)
         waited = slot.cut_after or 0
         allowance = 2 * max(waited, pace * (slot.records + self._overhead)) if pace else 4 * waited
@@ -202,7 +202,7 @@ class Pacer:
         if quick := self._probing.is_quick(
             seconds / self.expected_seconds(slot.records), seconds < 1.3 * opening_seconds
         ):
-            # A slot that one of our own requests gave up meanwhile is no new one.
+            # The probe may have used a slot that one of our own requests freed, which proves no extra capacity.
             before = slot.sent - self.expected_seconds(FEWEST_WORTH_A_REQUEST) / 4
             alongside = sum(not other.is_probe and other.sent <= before for other in self._in_flight)
             busy = alongside if self._requests_outlast_probes else self._probing.limit_before
@@ -239,5 +239,5 @@ def write_pacer(most_in_flight: int, most_records: int) -> Pacer:
 
 
 def read_pacer(most_in_flight: int) -> Pacer:
-    """The callers size their reads, so only their number is paced. Most of a read's cost is its own."""
+    """The callers size their reads, so only their number is paced. A read's time hardly depends on its size."""
     return Pacer(most_in_flight, most_records=1, first_in_flight=16, first_records=1, overhead=100)

@@ -29,7 +29,7 @@ class Probing:
         self.out += 1
 
     def is_quick(self, excess: float, as_quick_as_larger_ones: bool) -> bool:
-        """`excess` is its time against the expected one. The first probes show how far off that guess is."""
+        """`excess` is the probe's time divided by the expected time. The first probes calibrate that expectation."""
         if as_quick_as_larger_ones and len(self._first_excesses) < _PROBES_THAT_CALIBRATE:
             self._first_excesses.append(excess)
         return excess < _SPREAD * max(fmean(self._first_excesses or [1]), 1)

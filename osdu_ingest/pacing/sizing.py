@@ -26,7 +26,7 @@ class Sizing:
         self.size = max(self.size, min(max(records, min(2 * records, 2 * self._first)), self.ceiling))
 
     def too_slow(self, records_in_time: float, seconds: float, now: float) -> None:
-        """A request ran into a deadline of so many seconds, which fewer than `records_in_time` would have met."""
+        """A request was cut off after `seconds`. With fewer than `records_in_time` records it would have passed."""
         self.ceiling = min(self.ceiling, max(int(_SHARE_OF_DEADLINE * records_in_time), 1))
         self._ceiling_until, self.deadline = now + _ROUNDS_BEFORE_DOUBTING_A_DEADLINE * seconds, seconds
         self.shrink(self.ceiling)
@@ -36,5 +36,5 @@ class Sizing:
         self.shrink(max(records // 2, self._first))
 
     def shrink(self, size: int) -> None:
-        """Trials may let it grow again at once."""
+        """Lowers the size but not the ceiling, so the next trial may raise it again."""
         self.size = min(self.size, max(size, 1))

@@ -14,7 +14,7 @@ PIECE_BYTES = 2**20
 
 
 def checked_pieces(folder: Path, file: DataFile) -> Generator[bytes, None, None]:
-    """At least one piece. The last comes only if the whole file is right, so no store gets all of a wrong one."""
+    """Gives the file in pieces. The last is held back if the checksum is wrong, so that upload never completes."""
     digest, left = hashlib.new(file.algorithm, usedforsecurity=False), file.size
     try:
         with _open(folder, file) as stream:

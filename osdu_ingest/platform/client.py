@@ -42,7 +42,7 @@ class Operation:
     method: str
     limit: ConcurrencyLimit | None = None
     dispensable: bool = False  # the load can do without the answer, so it waits only briefly for one
-    role: str | None = None  # if it needs another than the service's reading role
+    role: str | None = None  # if the service's reading role is not enough
 
     @property
     def writes_records(self) -> bool:

@@ -108,7 +108,7 @@ class Datasets:
             return {file.name: url_within(place.signed_url, file.name) for file in upload.files}
         if place.retrieval_properties_list is None and delivery.provider_key:
             raise PlatformError(f"File collections cannot be downloaded from the provider {delivery.provider_key}.")
-        # Each path is the collection's directory and then the name, so the shortest that ends in a name is its own.
+        # Several paths may end in a file's name. The shortest is that file, and the others are in subfolders.
         listed = sorted(place.retrieval_properties_list or (), key=lambda each: len(each.file_source or ""))
         urls: dict[str, str | None] = {}
         for each in listed:

@@ -1,4 +1,4 @@
-"""Makes a read timeout bound a whole reply. On its own it starts anew with each byte, so a drip never meets it."""
+"""Applies the read timeout to a whole reply. Normally each byte restarts it, so a slow reply never times out."""
 
 import http.client
 import io

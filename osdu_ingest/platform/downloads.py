@@ -1,4 +1,4 @@
-"""Files behind a URL. Its query may be a signature, so it is never shown."""
+"""Downloads files. A URL's query may be a signature, so no message shows it."""
 
 from collections.abc import Callable, Iterator
 from typing import TypeVar

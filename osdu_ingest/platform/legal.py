@@ -27,6 +27,6 @@ class Legal:
         self._client = client
 
     def invalid_tags(self, names: Sequence[str]) -> dict[str, str]:
-        """Why each invalid tag is so."""
+        """Gives each invalid tag with the reason."""
         reply = self._client.call(_VALIDATE, "/legaltags:validate", _Reply, encode({"names": names}))
         return {tag.name: tag.reason for tag in reply.invalid_legal_tags}

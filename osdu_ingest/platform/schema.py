@@ -36,7 +36,7 @@ class SchemaService:
             except Refusal as refusal:
                 if refusal.status == 404:
                     raise  # no Schema service is at this address, which must not make every kind unknown
-                listed = []  # listing is a courtesy, which a role that may only fetch goes without
+                listed = []  # some roles may fetch schemas but not list them
             self._families[family] = [info.schema_identity.id for info in listed]
         return self._families[family]
 

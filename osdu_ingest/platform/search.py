@@ -49,7 +49,7 @@ class Search:
         return self.latest_versions(ids[:half], dispensable) | self.latest_versions(ids[half:], dispensable)
 
     def _ask(self, operation: Operation, ids: Sequence[str]) -> dict[str, int]:
-        """An id's form rules out anything to escape."""
+        """A valid id has no character that would need escaping in the query."""
         query = "id:({})".format(" OR ".join(f'"{record_id}"' for record_id in ids))
         body = encode({"kind": "*:*:*:*", "query": query, "returnedFields": ["id", "version"], "limit": len(ids)})
         maybe_too_many = len(ids) > _IDS_THAT_ALWAYS_FIT

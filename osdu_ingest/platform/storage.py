@@ -33,7 +33,7 @@ class StoredRecord(msgspec.Struct, gc=False):
     modified: str | None = msgspec.field(default=None, name="modifyTime")
 
     def content(self) -> Record:
-        """As it would be written."""
+        """The record in the form in which it is sent to Storage."""
         blocks = {name: value for name in _BLOCKS if (value := getattr(self, name)) is not None}
         if self.legal:
             blocks["legal"] = {key: values for key, values in self.legal.items() if key != "status"}
@@ -46,7 +46,7 @@ class Holdings:
 
     records: dict[str, StoredRecord] = field(default_factory=dict)
     hidden: set[str] = field(default_factory=set)  # stored, but not for the caller to view
-    blocked: set[str] = field(default_factory=set)  # those of `hidden` about which a firewall lets nobody ask
+    blocked: set[str] = field(default_factory=set)  # the ids in `hidden` whose reads a firewall blocks
 
 
 class _ReadReply(msgspec.Struct, rename="camel"):
@@ -150,7 +150,7 @@ class Storage:
         return not holdings.records
 
     def listed_versions(self, record_id: str) -> list[int] | None:
-        """Even those of a deleted record. None if forbidden, which Storage may do to a plain viewer too."""
+        """The record's versions, even if it is deleted. None if Storage forbids the call, as it may for a viewer."""
         path = f"/records/versions/{quote(record_id, safe=':')}"
         try:
             return self._client.call(self._get, path, _VersionsReply, records=1).versions

@@ -16,7 +16,7 @@ _DAMAGED_ON_THE_WAY = ("RequestTimeout", "IncompleteBody", "Md5Mismatch", "BadDi
 
 
 class Tally:
-    """Passes counts of bytes on, one at a time, and can take them all back."""
+    """Reports the bytes that are sent, and can subtract them again when an attempt fails."""
 
     def __init__(self, on_bytes: Callable[[int], None]) -> None:
         self._on_bytes, self._total, self._lock = on_bytes, 0, threading.Lock()
@@ -47,7 +47,7 @@ class Content:
 
 @dataclass(frozen=True)
 class _Body:
-    """Has a length, as stores take no chunked body."""
+    """A streamed body with a known length, because stores do not accept chunked requests."""
 
     size: int
     pieces: Iterator[bytes | memoryview]
@@ -90,7 +90,7 @@ class StoreCalls:
                 response = client.measured("store", "upload", 0, send)
             # A store confirms with no text or in XML. A gateway may show a page with 200 and pass nothing on.
             if response.content and not response.content.startswith(b"<?xml"):
-                raise TransientError(f"The store answered {response.status_code} with something else than a receipt.")
+                raise TransientError(f"The store answered {response.status_code} with something other than a receipt.")
         except (Refusal, TransientError) as error:
             tally.take_back()
             if isinstance(error, Refusal) and error.reason in _DAMAGED_ON_THE_WAY:

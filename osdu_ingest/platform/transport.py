@@ -88,6 +88,6 @@ def parse(who: str, response: requests.Response, shape: type[Reply]) -> Reply:
     except (ValueError, RecursionError):
         content_type = response.headers.get("Content-Type", "no content type")
         raise TransientError(
-            f"{who} answered {response.status_code} with something else than its JSON ({content_type}).",
+            f"{who} answered {response.status_code} with something other than its JSON ({content_type}).",
             may_still_run=True,
         ) from None

@@ -22,7 +22,7 @@ _AZURE = "AZURE"
 _GIB = 2**30
 _MOST_BYTES = {_AZURE: MOST_AZURE_BYTES, "AWS_S3": 5 * _GIB, "S3": 5 * _GIB}
 _MOST_BYTES_ELSEWHERE = 5 * 1024 * _GIB  # MinIO's and Google's limit
-_MOST_FILES = {"S3": 1000}  # registering would lose the rest without a word
+_MOST_FILES = {"S3": 1000}  # registration silently drops any further files
 _LOCATIONS_TRIED = 5
 
 _Put = Callable[[StoreCalls, DataFile], None]

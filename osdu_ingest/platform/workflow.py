@@ -39,7 +39,7 @@ class Workflow:
                 if refusal.status == 404:
                     # The service saves a run only after it has triggered Airflow.
                     raise TransientError(f"Workflow does not know the run {run_id} of {workflow_name}.") from None
-                # The refusal of a final run may come without its text, so ask.
+                # A run that has ended is refused with a 400 that may not say why, so its status is read.
                 if refusal.status != 400 or (held := self._client.call(_GET, path, _Run).status.lower()) not in _FINAL:
                     raise
                 log.info("The Workflow run is already %s, which cannot be changed.", held)

@@ -76,7 +76,7 @@ def pointed_at_stored(record: Record, stored: Record) -> Record:
 
 
 def as_loaded(source: Record, stored: Record) -> Record:
-    """An earlier source, with the path that its upload was given, so that this is not taken for somebody's edit."""
+    """Gives an earlier source the path of its upload, so that the path is not mistaken for somebody's edit."""
     if describes_files(source.get("kind", "")) and _checksums(source) and store_path(source) != store_path(stored):
         return pointed_at_stored(source, stored)
     return source

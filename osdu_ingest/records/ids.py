@@ -30,7 +30,7 @@ def _is_reference(text: str) -> bool:
 
 
 def as_reference(text: str, own_id: object) -> str | None:
-    """The reference that a value of the record `own_id` makes, if any. An id of its partition needs no final colon."""
+    """The reference that this text in the record `own_id` makes, if any. In the same partition a bare id counts."""
     if text == own_id:
         return None
     if is_reference(text):

@@ -52,7 +52,7 @@ def with_fields(record: Record, fields: Iterable[str], donor: Record) -> Record:
 def merge_without_history(
     source: Record, stored: Record, stamped: Collection[tuple[str, str]], is_derived_and_edited: bool
 ) -> Record:
-    """With no memory of what we sent, the source wins, except where a difference cannot have come from it."""
+    """Without a history the source wins, except for differences that only somebody else can have made."""
     if is_derived_and_edited:
         # The id follows the content, so the content is as we sent it unless somebody else has changed it.
         merged = with_fields(source, changed_fields(source, stored) - {"/acl", "/legal"}, stored)
@@ -68,7 +68,7 @@ def merge_without_history(
 
 
 def _narrower_access(source: Record, stored: Record) -> Record:
-    """Fewer groups may see a record, and more legal tags and countries restrict it."""
+    """Combines the two so that access never widens: the groups that both have, and all tags and countries."""
     acl = {}
     for role in "owners", "viewers":
         held = stored["acl"][role]

@@ -19,7 +19,7 @@ def manifest_of(section: str) -> str:
 
 
 def manifest_holding(records: Iterable[tuple[str, Any]]) -> dict[str, Any]:
-    """A manifest with each record, given after its kind, in the section for that kind."""
+    """Takes pairs of kind and record, and gives a manifest with each record in the section for its kind."""
     manifest: dict[str, Any] = {"kind": "osdu:wks:Manifest:1.0.0"}
     for kind, record in records:
         group_type = kind.partition("--")[0].rpartition(":")[2]

@@ -12,11 +12,11 @@ class Stamp(NamedTuple):
     block: str
     key: str
     values: list[str]
-    filled: int  # its bit in a record's marks, if it filled the list
+    filled: int  # the bit that is set in a record's marks when this option filled the list
 
     @property
     def passed_over(self) -> int:
-        """Its bit in a record's marks, if the record kept other values."""
+        """The bit that is set in a record's marks when the record kept its own, different values."""
         return self.filled << 4
 
     def apply(self, record: Record, overwrite: bool) -> int:

@@ -22,7 +22,7 @@ class Call:
 
 
 class CallLog:
-    """Without `detailed` it keeps counters alone, so that a long-lived sandbox does not grow."""
+    """Logs the calls. Without `detailed` it keeps only counters, so that a long-lived sandbox does not grow."""
 
     def __init__(self, detailed: bool) -> None:
         self._detailed = detailed

@@ -106,7 +106,7 @@ class Faults:
         self._scripts = []
 
     def choose(self, endpoint: str, meaningless: Collection[str]) -> Fault | None:
-        """`meaningless` are the kinds that cannot strike this call."""
+        """Picks this call's fault, if any. `meaningless` are the kinds that do not apply to it."""
         possible = [
             kind for kind in ALL_KINDS if endpoint in _ONLY_AT.get(kind, [endpoint]) and kind not in meaningless
         ]

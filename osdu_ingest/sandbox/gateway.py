@@ -45,7 +45,7 @@ class Gateway:
         self._running: set[asyncio.Task[Reply | None]] = set()
 
     async def answer(self, request: Request) -> Reply | None:
-        """None stands for a broken connection."""
+        """Gives the reply, or None if the connection is to be broken."""
         route = self._find_route(request)
         if route is None:
             return error_reply(404, "Not Found", f"The sandbox does not serve {request.method} {request.path}")

@@ -16,7 +16,7 @@ MIB = 2**20
 
 
 class Receiver:
-    """A body counts only once it has arrived whole."""
+    """Receives bodies into temporary files, so an upload that breaks off leaves nothing behind."""
 
     def __init__(self, settings: Settings, areas: FileAreas, log: CallLog) -> None:
         self._settings = settings

@@ -1,4 +1,4 @@
-"""The form that Storage asks of records, whatever it holds and whoever sends them."""
+"""Storage's checks of a record's form. They do not depend on what is stored or on who the caller is."""
 
 import re
 from collections.abc import Iterator
@@ -39,7 +39,7 @@ class Ancestry(msgspec.Struct, forbid_unknown_fields=True):
 
 
 class SentRecord(msgspec.Struct):
-    """Top-level keys other than these vanish."""
+    """A record as it was sent. As in Storage, any other top-level key is dropped."""
 
     id: str | None = None
     kind: str | None = None

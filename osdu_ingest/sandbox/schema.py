@@ -22,7 +22,7 @@ _STATE = {"status": "PUBLISHED", "scope": "SHARED"}
 
 
 class SchemaService:
-    """Where two folders hold a kind, the first wins."""
+    """Serves the schemas in some folders. If two folders hold the same kind, the first wins."""
 
     def __init__(self, folders: Folders) -> None:
         if folders is None:

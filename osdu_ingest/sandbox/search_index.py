@@ -15,7 +15,7 @@ class _Change(NamedTuple):
 
 
 class SearchIndex:
-    """A raised lag holds for later changes only, and a lowered one for all: Search never forgets what it has seen."""
+    """Shows each change after the lag. Raising the lag affects only later changes, so nothing disappears again."""
 
     def __init__(self, settings: Settings, store: Store) -> None:
         self._settings = settings

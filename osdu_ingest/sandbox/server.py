@@ -16,7 +16,7 @@ _CHUNK_BYTES = 2**18
 
 
 class Server:
-    """Listens from construction on. Where `answer` gives None, it breaks the connection."""
+    """Starts to listen when it is created. If `answer` gives None, the server breaks the connection."""
 
     def __init__(self, port: int, answer: Callable[[Request], Awaitable[Reply | None]]) -> None:
         try:

@@ -39,7 +39,7 @@ def new_secret(label: str) -> str:
 
 @dataclass(kw_only=True, eq=False)
 class Settings:
-    """Where a setting may be None, None accepts whatever is well formed."""
+    """For the groups, domain, legal tags and tokens, None means that any well-formed value is accepted."""
 
     partition: str = "opendes"
     provider: str = "AZURE"

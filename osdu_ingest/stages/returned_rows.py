@@ -105,7 +105,7 @@ def _among(table: Table, remarks: dict[int, str]) -> Iterator[Row]:
 
 
 def _with_decimal_commas(table: Table, remarks: dict[int, str], used: list[Slot]) -> set[int]:
-    """The columns in which a workbook's number 1.234, once it is text, would be read as thousands."""
+    """The columns in which a workbook's numbers need a decimal comma, or 1.234 would be read back as 1234."""
     told = (table.column(slot.name) for slot in used if Filter("number", (",",)) in slot.filters)
     return {column for column in told if column is not None} | {
         column

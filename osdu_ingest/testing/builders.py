@@ -1,4 +1,4 @@
-"""Records and manifests of the sample kinds, sound unless you make them otherwise."""
+"""Records and manifests of the sample kinds, which are valid unless you change them."""
 
 from typing import Any
 

@@ -26,7 +26,7 @@ class RecordBuilder:
             members[key] = self._compile(template[key], schema.member(key), (key,))
         if not any(build for build, _ in members.values()):
             raise TableFault(f"The map's record of the kind {kind} uses only variables, and no column.")
-        # Stamps change a record's own blocks, so no two records may share one.
+        # Options such as --owner change a record's ACL and legal block in place, so each record needs a copy.
         self._blocks = [key for key in _NAMES if isinstance(members.get(key, Node(None)).otherwise, dict)]
         self._build = _object(members)
 
@@ -46,7 +46,7 @@ class RecordBuilder:
             constants = {key: value for key, (build, value) in members.items() if value is not None or not build}
             if not any(build for build, _ in members.values()):
                 return Node(None, constants)
-            # A record's own blocks stay, and so does what holds a collected list, which other rows may fill.
+            # Top-level blocks stay even if their cells are empty. So does an object that holds a collected list.
             stays = len(steps) == 1 or any(steps == each[: len(steps)] for each in self.collecting)
             return Node(_object(members), constants if stays and (constants or steps == ("data",)) else None)
         if isinstance(template, list | Each):
@@ -89,7 +89,7 @@ class RecordBuilder:
         return Node(build_list, constants or None)
 
     def _numbers(self, items: list[Node], templates: list[Any]) -> Build:
-        """In a list such as a position, a number means what its place says, so none may move up."""
+        """In a list such as coordinates, each number's position gives its meaning, so an empty cell is a fault."""
         fault = CellFault("The cell is empty, but later numbers of its list are not.")
 
         def build_numbers(cells: list[Cell]) -> list[Any] | None:

@@ -1,4 +1,4 @@
-"""Finds the rows that must go with some rows of a table, so that loading only those gives the same records."""
+"""Finds the sound rows that a file of rejected rows needs in order to give the same records as its table."""
 
 from collections import defaultdict
 from collections.abc import Callable, Collection, Iterable
@@ -51,7 +51,7 @@ def _open_questions(table: Table, numbers: set[int]) -> set[Question]:
 
 
 def _proofs(table: Table, questions: set[Question], taken: Collection[int]) -> dict[int, str]:
-    """A row for each reading that the whole table proves and the rows taken do not."""
+    """Adds a row that shows how a column is written, wherever the rows taken so far do not show it."""
     found: dict[Question, dict[str, int]] = {question: {} for question in questions}
     for row in table.rows():
         for (column, witness), readings in () if row.fault else found.items():

@@ -38,7 +38,7 @@ def check_format(form: str) -> None:
     except (ValueError, re.error):
         has_year = False
     if not has_year or "%Z" in form:  # strptime reads a zone's name and then forgets it
-        raise ValueError(f"{form} is no date format with a year, such as %d.%m.%Y, and with %z for any zone")
+        raise ValueError(f"{form} is not a date format with a year, such as %d.%m.%Y; for a zone, use %z")
 
 
 def day_order(cell: str) -> str | None:
@@ -72,7 +72,7 @@ class DateReader:
         return text if "T" in text else f"{text}T00:00:00Z"
 
     def as_written(self, cell: Cell) -> str:
-        """A date alone stays one."""
+        """Gives a date for a cell without a time of day, and otherwise a date and time."""
         moment = self._read(cell)
         if isinstance(moment, datetime) and not moment.tzinfo:
             if not self.zone:
@@ -80,7 +80,9 @@ class DateReader:
                 raise CellFault(f"{excerpt(cell)} has a time of day but no zone.", hint)
             moment = moment.replace(tzinfo=self.zone)
             if moment.utcoffset() != moment.replace(fold=1).utcoffset():
-                message = f"The clocks of {self.zone} changed at {excerpt(cell)}, so it came twice or never."
+                message = (
+                    f"The clocks of {self.zone} changed at {excerpt(cell)}, so that time occurred twice or not at all."
+                )
                 raise CellFault(message, "Add the offset, such as +01:00, to the cell.")
             if moment.strftime("%z")[5:]:  # an old local time, whose offset has seconds
                 if moment.date() == date.min:
@@ -107,7 +109,7 @@ class DateReader:
         except ValueError:
             if text[4:5] != "-" or form.startswith("%Y-%d"):
                 raise
-            return self._in_any_form(text)  # a workbook's date cell comes back as such in a file of rejected rows
+            return self._in_any_form(text)  # a file of rejected rows has a workbook's dates as 2024-05-17
         return moment if _TIME_DIRECTIVE.search(form) else moment.date()
 
     def _in_any_form(self, text: str) -> date:

@@ -21,7 +21,7 @@ _EXCEL_HINTS = frozenset(f"sep={delimiter}" for delimiter in _DELIMITERS)
 
 
 def delimited_grids(content: bytes, encoding: str | None) -> list[Grid]:
-    """One for each delimiter that the file may have. A byte order mark overrules `encoding`."""
+    """Gives a grid for each delimiter that the file may have. A byte order mark overrules `encoding`."""
     marked = (name for mark, name in _ENCODING_BY_MARK.items() if content.startswith(mark))
     encoding = next(marked, encoding or "utf-8")
     _require_text(content, encoding)

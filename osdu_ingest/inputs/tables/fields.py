@@ -26,12 +26,12 @@ class Node(NamedTuple):
     """A compiled part of a map."""
 
     build: Build | None  # None if it is the same for all rows
-    otherwise: Any = None  # its value then, or what is left of it when its cells are empty
+    otherwise: Any = None  # the constant value, or what is left when the part's cells are empty
 
 
 @dataclass
 class Unreadable:
-    """Stands in a record in place of a value, until it is known where in the record that is."""
+    """Takes the place of a cell that cannot be read, until the finished record gives its finding a path."""
 
     column: str
     text: str
@@ -60,7 +60,7 @@ class FieldCompiler:
         return self._scalar(parts, kind, id_type)
 
     def filled(self, text: Text) -> list[str | Slot]:
-        """The parts, with variables and the text around them joined."""
+        """The text's parts, with each variable filled in and joined to the text around it."""
         parts: list[str | Slot] = []
         for part in text.parts:
             if isinstance(part, Slot) and (value := self._variable(part)) is not None:
@@ -161,7 +161,7 @@ class FieldCompiler:
         return [slot for slot in slots(template) if self._variable(slot) is None]
 
     def column_of(self, *used: Slot) -> str:
-        """As the table spells it."""
+        """The names of these columns, as the table spells them."""
         return " or ".join(dict.fromkeys(self.table.columns[self.table.index_of(slot.name)] for slot in used))
 
     def _noting(self, *used: Slot) -> Callable[[str, CellFault], Unreadable]:

@@ -1,4 +1,4 @@
-"""The filters of a map. Those that say how to read a date, a number or a list are applied with the field's type."""
+"""The filters of a map. `date`, `zone`, `number` and `split` are checked here, but applied when a field is read."""
 
 from collections.abc import Callable
 from functools import partial

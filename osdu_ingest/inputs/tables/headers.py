@@ -17,7 +17,7 @@ class Header(NamedTuple):
     grid: Grid
     row: Row
     matches: int  # how many of the wanted columns it has
-    below: list[Row]  # the first few
+    below: list[Row]  # the first few rows under it
 
 
 def column_key(name: Cell) -> str:

@@ -1,4 +1,4 @@
-"""The map that a table's own header makes, where its columns are named as the fields of one kind."""
+"""Builds a map from the header of a table whose columns are named after the fields of one kind."""
 
 from typing import Any
 
@@ -48,7 +48,7 @@ def _steps(column: str, schema: FieldType) -> list[str | int]:
             steps.append(int(name))
             schema = schema.item()
             continue
-        if schema.type == "array":  # NameAliases.AliasName is the first item's
+        if schema.type == "array":  # without a number, NameAliases.AliasName fills the first item
             steps.append(-1)
             schema = schema.item()
         known = schema.names

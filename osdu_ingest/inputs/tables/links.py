@@ -1,4 +1,4 @@
-"""Makes ids and references of what a table calls things."""
+"""Turns the names and keys in a table into ids and references."""
 
 import re
 from collections.abc import Container
@@ -16,12 +16,12 @@ _ESCAPES = {chr(code): f"%{code:02X}" for code in range(128)}
 
 
 def escaped(key: str) -> str:
-    """What is percent-encoded already stays as it is. So do colons, except a last one, which would mark a reference."""
+    """Percent-encodes a key, but never twice. Colons stay, except a final one, which would make it a reference."""
     return key if key.isalnum() and key.isascii() else _UNSAFE.sub(_escape, key)
 
 
 def whole_id(text: str, prefix: str) -> str:
-    """From a key, or from an id that may still need encoding."""
+    """Makes an id from a key, or from an id that may still need encoding."""
     if ":" in text:
         own = ANY_PREFIX.match(text)
         if own and (TYPED_PREFIX.match(text) or own[0].partition(":")[2] == prefix.partition(":")[2]):
@@ -31,7 +31,7 @@ def whole_id(text: str, prefix: str) -> str:
 
 
 def whole_reference(text: str, prefix: str | None, constants: Container[object] = ()) -> str:
-    """From a key, an id or a reference. Without the one `prefix` that its field allows, a key will not do."""
+    """Makes a reference from a key, an id or a reference. A key needs the `prefix` of the field's one target type."""
     if text in constants:
         return text
     if ":" in text:

@@ -73,7 +73,7 @@ def _value(node: yaml.Node, counter: "count[int]") -> Any:
 
 
 def _unquoted(text: str) -> Any:
-    """A number that would be written otherwise, such as 1.10, stays text until the schema gives it a type."""
+    """A number that JSON would spell differently, such as 1.10, stays text until the schema gives it a type."""
     if _JSON_SCALAR.fullmatch(text) and encode(value := decode(text)).decode() == text:
         return value
     return text

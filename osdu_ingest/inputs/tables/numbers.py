@@ -25,12 +25,12 @@ _TO_PLAIN = {
     for mark, other in _OTHER_MARK.items()
 }
 mark_in_doubt = re.compile(rf"[-+{_MINUS}]?[1-9]\d{{0,2}}[.,]\d{{3}}", re.ASCII).fullmatch
-# Nearly all cells are such, and they have only one reading.
+# Nearly all decimal numbers have this form, which can be read in only one way.
 _PLAIN = re.compile(r"-?\d{1,15}\.(?:\d{1,2}|\d{4,})", re.ASCII).fullmatch
 
 
 def decimal_mark(cell: str) -> str | None:
-    """The one that the cell proves."""
+    """The decimal mark that the cell must have, or None if the cell does not tell."""
     if _PLAIN(cell):
         return "."
     if ("." not in cell and "," not in cell) or mark_in_doubt(cell):

@@ -16,7 +16,7 @@ from osdu_ingest.records.references import Record
 
 @dataclass(slots=True)
 class _Group:
-    """The rows of a record that collects."""
+    """The rows of a record that collects a list with $each."""
 
     record: Record
     lists: list[list[Any]]
@@ -36,7 +36,7 @@ class RowRecords:
         self._spoilt: dict[str, list[Row]] = {}  # the faulty rows that seem to belong to each collecting record
 
     def by_row(self) -> Iterator[list[RowRecord]]:
-        """The new records of each row, and at the end those that collect."""
+        """Gives the new records of each row. Records that collect a list come last, when all their rows are known."""
         unreadable = self._fields.unreadable
         for row in self._fields.table.rows():
             if row.fault:
@@ -83,7 +83,7 @@ class RowRecords:
         return "id" in record
 
     def _faulty(self, row: Row) -> RowRecord:
-        """Its cells may have shifted, so it is a record whose id is unknown, which also keeps pruning from guessing."""
+        """A faulty row's cells may have shifted, so its record gets no id. That also stops the load from pruning."""
         for builder in self._builders:
             if builder.collecting and type(record_id := (builder.build(row.cells) or {}).get("id")) is str:
                 self._spoilt.setdefault(record_id, []).append(row)
@@ -157,7 +157,7 @@ def _with_list(holder: Record, steps: Steps, items: list[Any]) -> Record:
 
 
 def _moved(finding: Finding, path: str, position: int) -> Finding:
-    """A finding on a row's item, at the place which that item gets in the whole list."""
+    """Points a finding on one row's item at that item's position in the whole list."""
     if not f"{finding.path}/".startswith(first := f"{path}/0/"):
         return finding
     moved = f"{path}/{position}{finding.path[len(first) - 1 :]}"

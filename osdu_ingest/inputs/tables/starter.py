@@ -1,4 +1,4 @@
-"""Writes a first map for a table. Only what needs no guess is in force; the rest is in comments."""
+"""Writes a first map for a table. Every line that rests on a guess is commented out."""
 
 import math
 import textwrap

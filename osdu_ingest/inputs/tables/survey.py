@@ -1,13 +1,13 @@
-"""Settles by a whole column what one cell leaves in doubt."""
+"""Looks at a whole column to decide how to read a cell that has two readings, such as 03/04/2020."""
 
 from collections.abc import Callable
 
 from osdu_ingest.inputs.tables.grid import Table
 
 Witness = Callable[[str], str | None]
-"""Gives the reading that a cell proves, if only one fits it."""
+"""Gives the one way in which a cell can be read, or None if there are several."""
 Evidence = Callable[[], set[str]]
-"""Gives the readings that the cells of a column prove."""
+"""Gives each reading that some cell of a column needs."""
 
 
 class Survey:

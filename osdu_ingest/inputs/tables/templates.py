@@ -74,7 +74,7 @@ def parse_map(content: Any) -> tuple[tuple[RecordTemplate, ...], bool | None]:
 
 
 def nodes(template: Any, steps: Steps = ()) -> Iterator[tuple[Steps, Any]]:
-    """The template and all that is in it, each with the steps that lead there."""
+    """Every value in the template, and the template itself, each with the steps that lead to it."""
     yield steps, template
     if isinstance(template, Each):
         yield from nodes(template.item, (*steps, 0))
@@ -146,7 +146,7 @@ def _parsed(value: Any, steps: Steps, lookups: Lookups) -> Any:
 
 def _constant(value: Any) -> Any:
     if value is not None and (not isinstance(value, int | float) or encode(value) == b"null"):
-        raise ValueError(f"{value!r} is no JSON value")
+        raise ValueError(f"{value!r} is not a JSON value")
     return value
 
 
@@ -177,7 +177,7 @@ def _text(text: str, lookups: Lookups) -> Text:
 
 def _filters(text: str, lookups: Lookups) -> tuple[Filter, ...]:
     if _FILTER.sub("", text):
-        raise ValueError(f"{excerpt(text)} is no list of filters such as | upper | default('none')")
+        raise ValueError(f"{excerpt(text)} is not a list of filters such as | upper | default('none')")
     return tuple(checked_filter(name, _arguments(given), lookups) for name, given in _FILTER.findall(text))
 
 

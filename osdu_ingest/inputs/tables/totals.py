@@ -1,4 +1,4 @@
-"""Recognises a last row that adds up the others, which would else become a record."""
+"""Recognises a last row that adds up the others, which would otherwise become a record."""
 
 import math
 from collections import defaultdict

@@ -52,12 +52,12 @@ class _Workbook:
             formulas = _cells_by_row(self._formulas[sheet]) if self._formulas else repeat(())
             for number, cells, written in zip(count(1), _cells_by_row(self.values[sheet]), formulas):
                 row = _row(number, cells, written)
-                if row.cells or number > MAX_TABLE_ROWS:  # the table refuses the latter
+                if row.cells or number > MAX_TABLE_ROWS:  # even an empty row past the limit must stop the table
                     yield row
 
     @cached_property
     def _formulas(self) -> Any:
-        """Only a second reading tells an empty cell from a formula without a value, so it is spared if possible."""
+        """The workbook's formulas, or None if it has none. They tell an empty cell from a formula without a value."""
         sheets = (name for name in self._archive.namelist() if "sheet" in name.lower() and name.endswith(".xml"))
         return self._open(data_only=False) if any(map(self._has_formula, sheets)) else None
 
@@ -83,7 +83,7 @@ def _explained() -> Iterator[None]:
         raise
     except Exception as error:  # the archive, the XML parser and openpyxl each have errors of their own
         raise TableFault(
-            f"The file is damaged, has a password or is no .xlsx workbook ({type(error).__name__}). "
+            f"The file is damaged, has a password or is not an .xlsx workbook ({type(error).__name__}). "
             "Save it again as .xlsx without a password, or as CSV."
         ) from None
 

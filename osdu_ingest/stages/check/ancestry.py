@@ -1,4 +1,4 @@
-"""Ancestry that no order of writing can satisfy."""
+"""Rejects records whose ancestry parents cannot be stored before them."""
 
 from collections.abc import Iterator, Mapping
 

@@ -1,4 +1,4 @@
-"""Groups the records whose ids are derived by their manifest, and describes them as the history does."""
+"""Finds each manifest's records that came without an id, and describes them as the history does."""
 
 import re
 from collections.abc import Container, Iterator, Mapping

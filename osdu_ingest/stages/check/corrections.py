@@ -75,7 +75,7 @@ class Corrections:
     def _relatives(
         self, manifests: list[Manifest], evidence: _Evidence
     ) -> tuple[set[str], Callable[[Manifest], Iterator[str]]]:
-        """The earlier manifests that the evidence ties to any of these, and a way to list those of one."""
+        """Gives all earlier manifests that the evidence ties to these, and a function that lists them for one."""
         by_whole_text, any_source = evidence is _Evidence.SOURCE_AND_WHOLE_TEXT, evidence is _Evidence.DATASET
         by_text = by_whole_text or evidence is _Evidence.SOURCE_AND_TEXT
 

@@ -1,4 +1,4 @@
-"""Cycles of references that are too large for the one request in which a cycle is written."""
+"""Rejects cycles of references that are too large. A cycle must be written in a single request."""
 
 from collections.abc import Mapping
 
@@ -8,7 +8,7 @@ from osdu_ingest.state.load import Load, Outcome
 
 
 def reject_oversized_cycles(load: Load, needs: Mapping[int, list[int]]) -> None:
-    """For a check without a platform, to which every record is new."""
+    """This is for a check without a platform, which must assume that every record is new."""
     for members in components(needs):
         if len(members) > MAX_RECORDS_PER_WRITE and all(load.state.outcomes[i] is Outcome.PENDING for i in members):
             finding = oversized_cycle(len(members))

@@ -1,4 +1,4 @@
-"""Search and Legal only save work. Storage has the last word on both, so neither may stop a load."""
+"""Lets a load go on when Search or Legal fails. Storage can answer the same questions, only more slowly."""
 
 import logging
 import threading

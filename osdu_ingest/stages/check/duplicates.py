@@ -15,7 +15,7 @@ def settle_duplicates(load: Load, texts: RecordTexts, on_conflict: str) -> dict[
     """Mark duplicates and conflicts, and return the index of the record that stands for each id."""
     by_id: dict[str, int] = {}
     repeated: dict[str, list[int]] = {}
-    # A record outside the sections stays rejected by name, and is no rival to one inside them.
+    # A record outside the manifest's sections is already rejected, and must not conflict with one inside them.
     strays = {index for index, findings in load.state.findings.items() if findings[0].code is Code.UNKNOWN_SECTION}
     for index, entry in enumerate(load.entries):
         if entry.id and index not in strays and (first := by_id.setdefault(entry.id, index)) != index:

@@ -1,4 +1,4 @@
-"""Near matches for a missing reference. They are only ever shown: `ft` is a foot and `fT` a femtotesla."""
+"""Suggests near matches for a missing reference. None is applied, as `ft` is a foot and `fT` a femtotesla."""
 
 from collections.abc import Iterable
 from urllib.parse import unquote

@@ -32,7 +32,7 @@ def keep_earlier_ids(load: Load, texts: RecordTexts, job: Job) -> None:
 
 
 def note_handed_out(load: Load, indexes: Collection[int], job: Job) -> None:
-    """Call it before a file gives the user the derived ids of these records, under which they may then be stored."""
+    """Notes these records' derived ids in the history. Call it before writing a file that shows them to the user."""
     if not job.history or not indexes or job.work.latest_stage(load.parts) is Stage.VALIDATE:
         return
     news: list[KeyedManifest] = []
@@ -55,7 +55,7 @@ def _record(news: list[KeyedManifest], history: History, job: Job) -> None:
 
 
 class _AnonymousRecords:
-    """The records with derived ids in a load as validation left it, set beside the history."""
+    """Compares a validated load's records that have derived ids with the history."""
 
     def __init__(self, load: Load, texts: RecordTexts, history: History) -> None:
         self._entries, self._earlier = load.entries, EarlierRecords(history)
@@ -88,7 +88,7 @@ class _AnonymousRecords:
                 yield KeyedManifest(name=name, source=manifest.source, datasets=new_datasets, records=records)
 
     def _name_without_datasets(self, manifest: Manifest, homes: dict[tuple[str | None, str], list[str]]) -> str:
-        """It carries on the earlier manifest of its source that had its least common record, if there is one."""
+        """Reuses the name of an earlier manifest from the same source. The record in the fewest of them decides."""
         ids = [self.corrections.renames.get(each, each) for each in map(self.derived.__getitem__, manifest.anonymous)]
         earlier = min(filter(None, (homes.get((manifest.source, each)) for each in ids)), key=len, default=None)
         return earlier[0] if earlier else _name(manifest.source, ids)

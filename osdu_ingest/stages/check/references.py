@@ -94,7 +94,7 @@ class ReferenceCheck:
                 self._load.reject(index, findings)
 
     def _held_despite_rejection(self, lookup: Lookup, dependants: dict[int, list[int]]) -> set[int]:
-        """Ask in one round about every record that rejection might reach, however long the chain."""
+        """Of the rejected records and all that depend on them, those that the platform already holds."""
         rejected = list(self._load.having(Outcome.REJECTED))
         at_risk = rejected + [dependant for dependant, _ in spread(rejected, dependants)]
         named = ((index, reference_to(self._load.entries[index].id)) for index in at_risk if index in dependants)

@@ -1,4 +1,4 @@
-"""Keeps a file from standing in for another of the same name that is missing."""
+"""Rejects a dataset whose file is missing but which matched another dataset's file of the same name."""
 
 from osdu_ingest.inputs.path_index import steps_of
 from osdu_ingest.records.files import PROPERTIES_PATH
@@ -7,7 +7,7 @@ from osdu_ingest.state.load import Load, Outcome
 
 
 def reject_false_matches(load: Load) -> None:
-    """Datasets that came from different places are different files. Only the closest match may have the one found."""
+    """If datasets with different paths matched the same file, only the one whose path fits best keeps it."""
     claims: dict[str, dict[str, list[int]]] = {}
     for index, upload in load.state.uploads.items():
         if upload.origin and load.state.outcomes[index] is Outcome.PENDING:

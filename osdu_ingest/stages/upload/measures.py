@@ -14,7 +14,7 @@ _TITLE = "upload"
 
 
 class UploadMeasures:
-    """Those of every task and attempt since the uploads of one load were last planned."""
+    """Holds the measurements of every task and attempt since the load's uploads were last planned."""
 
     def __init__(self, work: WorkFolder, parts: Sequence[str]) -> None:
         self._slips = Slips(work, f"{name_of(parts)}.{_TITLE}", StageMeasures)
@@ -24,7 +24,7 @@ class UploadMeasures:
 
     @contextmanager
     def taken(self, meter: Meter) -> Iterator[None]:
-        meter.begin(_TITLE, Step.WAIT_FOR_STORAGE)  # the verdict tells uploads from it by the calls
+        meter.begin(_TITLE, Step.WAIT_FOR_STORAGE)  # the report tells uploads from writes by their calls
         try:
             yield
         finally:
@@ -37,7 +37,7 @@ class UploadMeasures:
 
 
 def _as_one(tasks: list[StageMeasures]) -> StageMeasures:
-    """Time in which several tasks ran counts once, or the verdict would blame uploading for its own fan-out."""
+    """Time in which several tasks ran counts once. Otherwise parallel uploads would look slower than they were."""
     tasks = sorted(tasks, key=lambda task: task.started)
     seconds = reached = 0.0
     for task in tasks:

@@ -14,7 +14,7 @@ _SECONDS_TRUSTED = 12 * 3600  # platforms clear their staging areas after about 
 
 
 class Note(msgspec.Struct, frozen=True):
-    """A dataset's files are whole at `source`, the path to register. That is no URL, and gives no access."""
+    """Says that a dataset's files were uploaded to `source`. That is the path to register, and is not a secret."""
 
     id: str
     checksum: str

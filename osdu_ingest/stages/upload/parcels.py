@@ -27,7 +27,7 @@ class Parcel(msgspec.Struct, array_like=True, frozen=True):
 
     @property
     def checksum(self) -> str:
-        """That of a collection covers each file's name and checksum."""
+        """The file's checksum, or for a collection a digest of its files' names and checksums."""
         files = self.upload.files
         if not self.upload.is_collection:
             return files[0].checksum

@@ -75,7 +75,7 @@ def test_an_encoding_is_named_and_never_guessed_but_a_mark_overrules_it():
         ('a,b\n1,2\n3,"open\n5,6\n', {}, "Row 3 has a quoted cell that is not closed"),
         pytest.param("a,b\n1," + "x" * (MAX_CELL_CHARACTERS + 1), {}, "row 2 has more than 131,072", id="cell"),
         pytest.param(",".join(f"c{n}" for n in range(MAX_TABLE_COLUMNS + 1)), {}, "2,000 columns", id="columns"),
-        (CLEAN, {"name": "t.xlsx"}, r"no \.xlsx workbook"),
+        (CLEAN, {"name": "t.xlsx"}, r"not an \.xlsx workbook"),
     ],
 )
 def test_a_table_that_cannot_be_read_names_the_cause(content, options, message):
