@@ -10,7 +10,6 @@ from osdu_ingest.errors import UsageError
 from osdu_ingest.history.history import EventNote, History
 from osdu_ingest.history.journal import Ending, Event, RunEnd, RunStart, record_in
 from osdu_ingest.records.changes import Changes, ValueChange, changes_between
-from osdu_ingest.records.merging import inheriting
 
 Deed = Literal["create", "update", "delete", "adopt"]
 Certainty = Literal["confirmed", "unconfirmed", "refused", "unindexed"]
@@ -126,7 +125,7 @@ def _writes(history: History, condition: str, value: str) -> list[PastWrite]:
 def _write(run: str, note: EventNote, event: Event) -> PastWrite:
     changes = Changes([], 0)
     if event.action == "write" and (before := record_in(event.before)):
-        changes = changes_between(before, inheriting(record_in(event.sent) or {}, event.inherited))
+        changes = changes_between(before, event.as_stored() or {})
     return PastWrite(
         time=datetime.fromtimestamp(note.order / 1e9, UTC),
         run=run,

@@ -22,12 +22,11 @@ from osdu_ingest.history.journal import Action, Ending, Event, Journal
 from osdu_ingest.history.tables import insert
 from osdu_ingest.settings import PlatformSettings, from_environment
 
-_LATEST_EVENTS = """
+_EVENTS = """
     SELECT id, ord, action, is_new, digest, ending, version FROM events AS event
-    WHERE id IN (SELECT value FROM json_each(?)) AND ending IS NOT 'refused'
-    AND ord >= coalesce((SELECT max(ord) FROM events WHERE id = event.id AND ending = 'done'), 0)
-    ORDER BY id, ord
+    WHERE id IN (SELECT value FROM json_each(?)) AND ending IS NOT 'refused' {} ORDER BY id, ord
 """
+_SINCE_LAST_DONE = "AND ord >= coalesce((SELECT max(ord) FROM events WHERE id = event.id AND ending = 'done'), 0)"
 _CONTENTS = """
     SELECT CAST(group_concat('[' || wanted.key || ',' || event || ']') AS BLOB) FROM json_each(?) AS wanted
     CROSS JOIN contents ON ord = json_extract(wanted.value, '$[0]') AND contents.id = json_extract(wanted.value, '$[1]')
@@ -83,10 +82,11 @@ class History:
 
     def latest(self, ids: Sequence[str]) -> dict[str, list[EventNote]]:
         """For each id that it knows, the last event that is known to be done and any later ones, oldest first."""
-        found: dict[str, list[EventNote]] = {}
-        for row in self.query(_LATEST_EVENTS, encode(ids).decode()):
-            found.setdefault(row[0], []).append(EventNote._make(row))
-        return found
+        return self._notes(ids, _SINCE_LAST_DONE)
+
+    def trails(self, ids: Sequence[str]) -> dict[str, list[EventNote]]:
+        """For each id, all its events that Storage did not refuse, oldest first."""
+        return {record_id: [] for record_id in ids} | self._notes(ids, "")
 
     def event(self, note: EventNote) -> Event:
         return self.events([note])[0]
@@ -110,6 +110,12 @@ class History:
         """Straight from the journal, which is quickest for one who goes through it in order."""
         names = self.query("SELECT name FROM segments WHERE ord = ?", order)
         return [event for (name,) in names for event in self.journal.read(name).events]
+
+    def _notes(self, ids: Sequence[str], condition: str) -> dict[str, list[EventNote]]:
+        found: dict[str, list[EventNote]] = {}
+        for row in self.query(_EVENTS.format(condition), encode(ids).decode()):
+            found.setdefault(row[0], []).append(EventNote._make(row))
+        return found
 
     def _unpack(self, index: sqlite3.Connection, order: int) -> None:
         """Each segment is fetched once, in whatever order its records are asked for."""

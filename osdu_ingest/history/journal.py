@@ -21,6 +21,7 @@ from osdu_ingest.errors import HistoryError
 from osdu_ingest.history.claims import Claim
 from osdu_ingest.history.keys import KeyedManifest
 from osdu_ingest.history.names import Membership
+from osdu_ingest.records.merging import inheriting
 from osdu_ingest.records.references import Record
 from osdu_ingest.state.load import InputFile
 
@@ -46,12 +47,13 @@ class RunStart(msgspec.Struct, kw_only=True, omit_defaults=True):
     undoes: str | None = None  # the id of a run
 
 
-class RunEnd(msgspec.Struct, kw_only=True):
+class RunEnd(msgspec.Struct, kw_only=True, omit_defaults=True):
     """How a run ended. One that was killed has none."""
 
     ended: float
     status: str
     counts: dict[str, int]
+    late_seconds: float = 0  # for how long after the end a write that got no answer may still land
 
 
 class Event(msgspec.Struct, kw_only=True, omit_defaults=True, gc=False):
@@ -69,6 +71,11 @@ class Event(msgspec.Struct, kw_only=True, omit_defaults=True, gc=False):
     @property
     def sent(self) -> Raw:
         return self.source if self.merged == NOTHING else self.merged
+
+    def as_stored(self) -> Record | None:
+        """The record that the event leaves on the platform, or None after a delete."""
+        sent = record_in(self.sent)
+        return None if sent is None else inheriting(sent, self.inherited)
 
 
 class Result(msgspec.Struct, array_like=True):

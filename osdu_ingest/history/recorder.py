@@ -50,6 +50,7 @@ class Recorder:
         self._bytes_adopted = 0
         self._results: dict[tuple[int, Ending], dict[str, int | None]] = {}
         self.open_events: dict[str, int] = {}  # by id, the order of each event that has not ended
+        self.late_writes_over_by = 0.0  # by the monotonic clock, when no unanswered write can land any more
 
     @property
     def is_full(self) -> bool:
@@ -89,6 +90,11 @@ class Recorder:
         )
         self._adoptions, self._bytes_adopted, self._results = [], 0, {}
         return segment
+
+    def write(self, **parts: Any) -> None:
+        """Put a segment into the journal from this thread. Keywords are fields of Segment."""
+        self.journal.write(self.segment(**parts))
+        self.written()
 
     def written(self) -> None:
         """Until a segment is in the journal, each carries the run's start, since any may be the only one."""

@@ -5,7 +5,8 @@ from collections.abc import Mapping, Sequence
 from osdu_ingest.history.history import EventNote, History
 from osdu_ingest.history.journal import Event, record_in
 from osdu_ingest.platform.storage import Storage
-from osdu_ingest.records.merging import changed_fields, inheriting
+from osdu_ingest.records.equality import differences
+from osdu_ingest.records.merging import changed_fields
 from osdu_ingest.records.references import Record
 
 _SAMPLED_FOR_A_TRACE = 3
@@ -21,11 +22,32 @@ def last_landed(history: History, notes: Sequence[EventNote], stored: Record, ve
 
 def has_landed(write: Event, stored: Record, version: int) -> bool:
     """A record is written whole, so one change that shows proves all, whatever others have done since."""
-    before, sent = record_in(write.before), inheriting(record_in(write.sent) or {}, write.inherited)
+    before, sent = record_in(write.before), write.as_stored() or {}
     if before is None:
         return True
     meant = changed_fields(before, sent)
     return version != write.version_before and (not meant or not meant <= changed_fields(sent, stored))
+
+
+def latest_to_land(history: History, last: EventNote, stored: Record, version: int) -> Event:
+    """The event of `last`, unless an earlier write that got no answer has landed over it since.
+
+    Such a write would otherwise pass for somebody else's edit, and be kept by every later load.
+    """
+    if version != last.version:
+        for note in reversed(history.trails([last.id])[last.id]):
+            is_unanswered = note.order < last.order and note.action == "write" and note.ending is None
+            if is_unanswered and is_as_sent(event := history.event(note), stored):
+                return event
+    return history.event(last)
+
+
+def is_as_sent(event: Event, stored: Record | None) -> bool:
+    """Whether the record is just as the event left it. None stands for a record that is not on the platform."""
+    sent = event.as_stored()
+    if sent is None or stored is None:
+        return sent is stored
+    return not any(differences(sent, stored))
 
 
 def deleted_by_others(storage: Storage, gone: Mapping[str, Sequence[EventNote]], all_are_gone: bool) -> set[str]:

@@ -11,8 +11,8 @@ from osdu_ingest.platform.retries import Retries
 from osdu_ingest.stages.save.comparer import Comparer
 
 LEAST_WAIT_SECONDS = 1.0
-_LEAST_WAITS_A_RECORD = 0.1  # while nothing is known of the pace: twice OSDU's published cost
-_LOOKS = 20  # in the time that a write is waited for
+_WAITS_PER_RECORD = 0.1  # used until the pace is measured; it is twice OSDU's published cost of a record
+_LOOKS = 20  # how often a write is looked for while it is awaited
 _MARGIN_AT_THE_END = 2
 
 
@@ -24,15 +24,16 @@ class LateWrites:
         self._never_seen: list[Slot] = []
 
     @property
-    def may_land(self) -> bool:
-        return time.monotonic() < self._all_over_by()
+    def all_over_by(self) -> float:
+        """By the monotonic clock, when none of the writes that never showed up can land any more."""
+        return max((self._over_by(write, _MARGIN_AT_THE_END) for write in self._never_seen), default=0)
 
     def expect(self, slot: Slot) -> Slot:
         self._never_seen.append(write := replace(slot))
         return write
 
     async def landed(self, write: Slot, texts: Mapping[int, bytes], whole: bool) -> dict[int, int | None]:
-        """The versions of those records that show up. Unless `whole`, the write has others, which reads cannot show."""
+        """The versions of those records that show up. `whole` is false if `texts` are only a part of the write."""
         stored: dict[int, int | None] = {}
         while True:
             is_last_look = time.monotonic() >= self._over_by(write)
@@ -51,14 +52,11 @@ class LateWrites:
             await self._sleep_until(time.monotonic() + (self._over_by(write) - write.sent) / _LOOKS)
 
     async def outlast(self) -> None:
-        """A write that landed after the load had ended could undo the next load."""
-        await self._sleep_until(self._all_over_by())
-
-    def _all_over_by(self) -> float:
-        return max((self._over_by(write, _MARGIN_AT_THE_END) for write in self._never_seen), default=0)
+        """Wait until no write can land any more, since one that landed later could undo the next load."""
+        await self._sleep_until(self.all_over_by)
 
     def _over_by(self, write: Slot, margin: float = 1) -> float:
-        unmeasured = 0 if self._pacer.expected_seconds(1) else _LEAST_WAITS_A_RECORD * write.records
+        unmeasured = 0 if self._pacer.expected_seconds(1) else _WAITS_PER_RECORD * write.records
         return max(self._pacer.over_by(write, margin), write.sent + margin * LEAST_WAIT_SECONDS * (1 + unmeasured))
 
     async def _stored(self, texts: Mapping[int, bytes]) -> dict[int, int | None]:

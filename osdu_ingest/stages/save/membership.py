@@ -24,8 +24,7 @@ class Members:
     def change(self, joined: Iterable[str] = (), left: Iterable[str] = ()) -> None:
         change = Membership(name=self.name, joined=list(joined), left=list(left))
         if self._recorder and (change.joined or change.left):
-            self._recorder.journal.write(self._recorder.segment(membership=change))
-            self._recorder.written()
+            self._recorder.write(membership=change)
 
 
 def check_naming(options: LoadOptions, history: History | None) -> None:

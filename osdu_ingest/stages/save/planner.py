@@ -20,7 +20,7 @@ from osdu_ingest.records.merging import changed_fields, inheriting, merge_withou
 from osdu_ingest.records.references import Record
 from osdu_ingest.schemas.catalog import Catalog
 from osdu_ingest.stages.pipeline import Job
-from osdu_ingest.stages.save.baseline import deleted_by_others, last_landed
+from osdu_ingest.stages.save.baseline import deleted_by_others, last_landed, latest_to_land
 from osdu_ingest.stages.save.comparer import Comparer, Pair
 from osdu_ingest.state.load import Load, Outcome
 from osdu_ingest.state.meter import Meter
@@ -158,7 +158,9 @@ class Planner:
 
     def _merged(self, index: int, pair: Pair, stored: StoredRecord, last: EventNote | None) -> Record:
         """The source with other people's changes. Raises _Conflict."""
-        event = self._history.event(last) if self._history and last and last.action != "delete" else None
+        event = None
+        if self._history and last and last.action != "delete":
+            event = latest_to_land(self._history, last, pair.stored, stored.version)
         if not event or (base := record_in(event.source)) is None:
             stamped = [(stamp.block, stamp.key) for stamp in self._stamps if self._marks[index] & stamp.filled]
             is_derived = self._entries[index].surrogate_key is not None and stored.id not in self._kept_ids

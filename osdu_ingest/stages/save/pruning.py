@@ -95,7 +95,7 @@ class _Judge:
         self._holders: dict[str, str] = dict(self._history.query(_HELD_BY_OTHER_NAMES, name, encode(ids).decode()))
 
     def steps(self, ids: Sequence[str], holdings: Holdings) -> list[Step]:
-        return [self._step(record_id, trail, holdings) for record_id, trail in self._trails.of(ids).items()]
+        return [self._step(record_id, trail, holdings) for record_id, trail in self._history.trails(ids).items()]
 
     def _step(self, record_id: str, trail: list[EventNote], holdings: Holdings) -> Step:
         stored = holdings.records.get(record_id)

@@ -12,7 +12,7 @@ from typing import Any
 from osdu_ingest.common.event_loop import in_worker, run_coroutine
 from osdu_ingest.errors import PlatformError, UsageError
 from osdu_ingest.history.recorder import Recorder
-from osdu_ingest.pacing.pacer import FEWEST_WORTH_A_REQUEST, Slot, write_pacer
+from osdu_ingest.pacing.pacer import FEWEST_WORTH_A_REQUEST, Pacer, Slot, write_pacer
 from osdu_ingest.platform.datasets import MAX_DATASETS_PER_REGISTRATION
 from osdu_ingest.platform.storage import MAX_IDS_PER_READ
 from osdu_ingest.platform.uploads import UPLOADS_AT_ONCE
@@ -29,6 +29,12 @@ from osdu_ingest.state.meter import Pacing, Step
 _PROGRESS_SECONDS = 0.5
 _MAX_BYTES_PER_READ = 2**20
 _MAX_BYTES_BEING_READ = 12 * 2**20  # parsed, the two copies can take twenty times as much
+
+
+def pacing_of(pacer: Pacer, seconds_held_up: float) -> Pacing:
+    """What the report's verdict needs to know about the writes."""
+    sizing, found_queue = pacer.sizing, pacer.latency.found_queue
+    return Pacing(pacer.limit, pacer.most_in_flight, sizing.size, sizing.deadline, found_queue, seconds_held_up)
 
 
 class Saver:
@@ -57,7 +63,7 @@ class Saver:
 
     def run(self) -> None:
         """Raises PlatformError if an outage leaves records pending."""
-        pacer = self._pacer
+        pacer, late_writes = self._pacer, self._sender.late_writes
         try:
             with self._meter.step(Step.WAIT_FOR_STORAGE):
                 run_coroutine(
@@ -66,19 +72,14 @@ class Saver:
         except UsageError as error:  # it would claim that nothing was written
             raise PlatformError(str(error)) from None
         except PlatformError as error:
-            if self._sender.late_writes.may_land:
+            if time.monotonic() < late_writes.all_over_by:
                 error.args = (f"{error} Storage may still be carrying out a write that got no answer.",)
             raise
         finally:
             self._outcomes.give_up(self._sender.unanswered)
-            self._meter.pacing = self._meter.pacing or Pacing(
-                pacer.limit,
-                pacer.most_in_flight,
-                pacer.sizing.size,
-                pacer.sizing.deadline,
-                pacer.latency.found_queue,
-                self._seconds_held_up,
-            )
+            if self._recorder:
+                self._recorder.late_writes_over_by = late_writes.all_over_by
+            self._meter.pacing = self._meter.pacing or pacing_of(pacer, self._seconds_held_up)
 
     async def _run(self) -> None:
         chunks = self._read_chunks()

@@ -4,19 +4,10 @@ from collections.abc import Sequence
 
 import msgspec
 
-from osdu_ingest.common.json_text import encode
 from osdu_ingest.history.history import EventNote, History
-from osdu_ingest.history.journal import Event, RunStart, record_in
+from osdu_ingest.history.journal import RunStart, record_in
 from osdu_ingest.platform.storage import StoredRecord
-from osdu_ingest.records.equality import differences
-from osdu_ingest.records.merging import inheriting
-from osdu_ingest.records.references import Record
 from osdu_ingest.stages.save.baseline import has_landed
-
-_EVENTS = """
-    SELECT id, ord, action, is_new, digest, ending, version FROM events
-    WHERE id IN (SELECT value FROM json_each(?)) AND ending IS NOT 'refused' ORDER BY id, ord
-"""
 
 
 class Trails:
@@ -30,12 +21,6 @@ class Trails:
         for run, text in history.query("SELECT id, start FROM runs"):
             start = msgspec.json.decode(text, type=RunStart)
             self.undoes[run], self.name_of[run] = start.undoes, start.options.get("name")
-
-    def of(self, ids: Sequence[str]) -> dict[str, list[EventNote]]:
-        trails: dict[str, list[EventNote]] = {record_id: [] for record_id in ids}
-        for row in self.history.query(_EVENTS, encode(ids).decode()):
-            trails[row[0]].append(EventNote._make(row))
-        return trails
 
     def landed(self, trail: Sequence[EventNote], stored: StoredRecord | None) -> list[EventNote]:
         """Without the requests that never took effect. What the next event found tells, or else what is stored now."""
@@ -64,11 +49,3 @@ class Trails:
         if note.action == "delete":
             return version is None
         return version is not None and has_landed(self.history.event(note), content or {}, version)
-
-
-def is_as_sent(event: Event, stored: Record | None) -> bool:
-    """Whether the record is just as the event left it. None stands for a record that is not on the platform."""
-    sent = record_in(event.sent)
-    if sent is None or stored is None:
-        return sent is stored
-    return not any(differences(inheriting(sent, event.inherited), stored))

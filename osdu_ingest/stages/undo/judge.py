@@ -9,11 +9,12 @@ from osdu_ingest.history.journal import Event, record_in
 from osdu_ingest.platform.storage import Holdings
 from osdu_ingest.records.equality import differences
 from osdu_ingest.records.findings import Code, Finding
-from osdu_ingest.records.merging import changed_fields, inheriting
+from osdu_ingest.records.merging import changed_fields
 from osdu_ingest.records.references import Record
+from osdu_ingest.stages.save.baseline import is_as_sent
 from osdu_ingest.stages.save.referrers import targets_of
 from osdu_ingest.stages.save.reversal import HIDDEN, Step
-from osdu_ingest.stages.save.trails import Trails, is_as_sent
+from osdu_ingest.stages.save.trails import Trails
 
 _FIELDS_NAMED = 5
 _LOST = Finding(Code.STORAGE_REFUSED, "", "Storage had lost the content that the run replaced.", "lost content")
@@ -36,7 +37,7 @@ class Judge:
 
     def steps(self, ids: Sequence[str], holdings: Holdings) -> list[Step]:
         """Quickest if the ids come in the order in which the run last wrote them."""
-        trails = self._trails.of(ids)
+        trails = self._history.trails(ids)
         own = [note for trail in trails.values() for note in trail if self._trails.run_of[note.order] == self._run]
         events = self._events(own)
         return [self._step(record_id, trail, events, holdings) for record_id, trail in trails.items()]
@@ -109,14 +110,14 @@ class Judge:
         return step.needless()
 
     def _changed(self, event: Event, content: Record | None, latest: EventNote) -> Finding:
-        run, sent = self._trails.run_of[latest.order], record_in(event.sent)
+        run, sent = self._trails.run_of[latest.order], event.as_stored()
         is_ours = run != self._run and is_as_sent(self._history.event(latest), content)
         who = f"The run {run}" if is_ours else "Somebody else"
         if content is None:
             return Finding(Code.CHANGED_SINCE, "", f"{who} has deleted the record since.")
         if sent is None:
             return Finding(Code.CHANGED_SINCE, "", f"{who} has stored the record again since.")
-        fields = sorted(changed_fields(inheriting(sent, event.inherited), content))[:_FIELDS_NAMED]
+        fields = sorted(changed_fields(sent, content))[:_FIELDS_NAMED]
         return Finding(Code.CHANGED_SINCE, fields[0], f"{who} has changed the record since, at {', '.join(fields)}.")
 
 

@@ -2,12 +2,13 @@
 
 import pytest
 
+from osdu_ingest import undo
 from osdu_ingest.sandbox import Faults, Sandbox
 from osdu_ingest.stages.save import late_writes
-from osdu_ingest.testing import reference, well
-from tests.support.builders import wells
+from osdu_ingest.testing import well
+from tests.support.builders import edit, wells
 from tests.support.faults import assert_written_once, load
-from tests.support.loading import counts
+from tests.support.loading import counts, settings_for
 
 SCALE = 0.04
 
@@ -18,22 +19,20 @@ def scaled_waits(monkeypatch):
 
 
 @pytest.mark.parametrize(
-    ("platform", "limited_by"),
+    "platform",
     [
-        ({"write_slots": 2}, "storage-throttled"),
-        ({"write_slots": 1, "write_queue": True}, "storage-queued"),
-        ({"write_slots": 2, "gateway_timeout": 8 * SCALE, "timed_out_writes": "land"}, "storage-gateway"),
-        ({"write_slots": 2, "gateway_timeout": 8 * SCALE, "timed_out_writes": "drop"}, "storage-gateway"),
+        {"write_slots": 2},
+        {"write_slots": 1, "write_queue": True},
+        {"write_slots": 2, "gateway_timeout": 8 * SCALE, "timed_out_writes": "land"},
+        {"write_slots": 2, "gateway_timeout": 8 * SCALE, "timed_out_writes": "drop"},
     ],
     ids=str,
 )
-def test_each_record_is_stored_once_and_the_verdict_names_the_limit(platform, limited_by):
+def test_each_record_is_stored_once(platform):
     with Sandbox(latency=SCALE, **platform) as sandbox:
         report = load(sandbox, wells(1600))
         assert (counts(report), sandbox.writes_in_progress) == ({"created": 1600}, 0)
         assert_written_once(sandbox, report.ids["created"])
-    assert report.timing.verdict.limited_by == limited_by
-    assert "--concurrency" not in report.timing.verdict.advice
 
 
 def test_a_gateway_too_strict_for_the_first_writes():
@@ -41,19 +40,10 @@ def test_a_gateway_too_strict_for_the_first_writes():
         assert counts(load(sandbox, wells(400))) == {"created": 400}
 
 
-def test_the_caps_hold_and_the_verdict_says_when_one_is_the_limit():
+def test_the_caps_hold():
     with Sandbox(latency=SCALE, write_slots=2) as sandbox:
         report = load(sandbox, wells(1000), concurrency=2, batch_size=70)
     assert ({write.status for write in report.timing.writes}, max(map(len, sandbox.writes))) == ({201}, 70)
-    assert report.timing.verdict.limited_by == "concurrency"
-
-
-def test_the_verdict_names_a_chain_and_an_outage():
-    chain = [well("0"), *(well(str(n), After=reference(well(str(n - 1)))) for n in range(1, 300))]
-    with Sandbox(latency=SCALE) as sandbox:
-        assert load(sandbox, chain).timing.verdict.limited_by == "references"
-        sandbox.fail("storage.write", "throttle")
-        assert load(sandbox, wells(1), retry_seconds=0).timing.verdict.limited_by == "outage"
 
 
 def test_a_write_that_lands_after_it_was_given_up_on_cannot_undo_the_next_load(sandbox, monkeypatch):
@@ -68,3 +58,25 @@ def test_a_write_that_lands_after_it_was_given_up_on_cannot_undo_the_next_load(s
 def test_an_outage_says_when_a_write_may_still_land(sandbox):
     sandbox.fail("storage.write", "late-write")
     assert "may still be carrying out a write" in load(sandbox, well("a"), retry_seconds=0).outage
+
+
+@pytest.mark.parametrize("next_run", ["correction", "undo"])
+def test_the_run_after_an_outage_waits_for_a_write_that_may_still_land(sandbox, monkeypatch, next_run):
+    monkeypatch.setattr(late_writes, "LEAST_WAIT_SECONDS", 1)
+    sandbox.faults = Faults(rate=0, hang_seconds=0.7).fail("storage.write", "late-write", times=1)
+    stopped = load(sandbox, well("a", Name="Typo"), retry_seconds=0)
+    if next_run == "undo":
+        assert counts(undo(stopped.run, settings=settings_for(sandbox))) == {"deleted": 1}
+    else:
+        assert counts(load(sandbox, well("a", Name="Corrected"))) == {"updated": 1}
+    names = [each["data"]["Name"] for each in sandbox.records().values()]
+    assert (sandbox.writes_in_progress, names) == (0, [] if next_run == "undo" else ["Corrected"])
+
+
+@pytest.mark.parametrize(("name", "outcome"), [("Typo", "updated"), ("Theirs", "superseded")])
+def test_our_write_that_lands_over_a_correction_is_not_taken_for_an_edit(sandbox, instant_waits, name, outcome):
+    sandbox.fail("storage.write", "gateway-page", times=1)
+    assert load(sandbox, well("a", Name="Typo"), retry_seconds=0).outage
+    assert counts(load(sandbox, well("a", Name="Corrected"))) == {"created": 1}
+    edit(sandbox, well("a")["id"], Name=name)
+    assert counts(load(sandbox, well("a", Name="Corrected"))) == {outcome: 1}
