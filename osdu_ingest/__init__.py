@@ -8,7 +8,7 @@ if TYPE_CHECKING:
     from osdu_ingest.errors import IngestError, PlatformError, UsageError
     from osdu_ingest.report.model import Report
     from osdu_ingest.settings import AuthSettings, LoadOptions, PlatformSettings
-    from osdu_ingest.stages.local_run import OutputError
+    from osdu_ingest.stages.outputs import OutputError
 
 __all__ = [
     "AuthSettings",
@@ -31,7 +31,7 @@ __all__ = [
 def __getattr__(name: str) -> Any:
     # Imported on first use, so that `--help` and the parsing of DAG files stay quick.
     if name in __all__:
-        for module in ("errors", "settings", "stages.local_run", "api"):
+        for module in ("errors", "settings", "stages.outputs", "api"):
             if found := getattr(import_module(f"{__name__}.{module}"), name, None):
                 return found
     raise AttributeError(f"module {__name__!r} has no attribute {name!r}")

@@ -3,11 +3,11 @@
 import math
 import tempfile
 from collections.abc import Callable, Iterator, Sequence
-from contextlib import AbstractContextManager, contextmanager, nullcontext
+from contextlib import AbstractContextManager, contextmanager, nullcontext, suppress
 from dataclasses import replace
 from functools import partial
 from pathlib import Path
-from typing import TypeVar
+from typing import TypedDict, TypeVar, Unpack
 
 from osdu_ingest.common.threads import Pool
 from osdu_ingest.errors import PlatformError, UsageError
@@ -19,12 +19,15 @@ from osdu_ingest.inputs.sources import Input, find_sources
 from osdu_ingest.inputs.tables.options import MapChoice, TableOptions
 from osdu_ingest.platform.services import Platform
 from osdu_ingest.records.ids import KIND, PARTITION
+from osdu_ingest.report.build import build_report
 from osdu_ingest.report.model import Report
 from osdu_ingest.schemas.folder import store_schema
 from osdu_ingest.schemas.source import MAX_CONCURRENT_FETCHES
 from osdu_ingest.settings import AuthSettings, LoadOptions, PlatformSettings
-from osdu_ingest.stages.local_run import LocalRun, Location, Outputs, undo_locally
-from osdu_ingest.stages.pipeline import Job
+from osdu_ingest.stages.local_run import LocalRun
+from osdu_ingest.stages.outputs import Location, Outputs
+from osdu_ingest.stages.pipeline import STOPPED, Job
+from osdu_ingest.stages.undo.stage import undo_run
 from osdu_ingest.state.meter import Meter, ProgressListener
 from osdu_ingest.state.work_folder import WorkFolder
 
@@ -35,16 +38,21 @@ HistoryChoice = Location | bool | None
 _SEARCH_SECONDS = 60
 
 
+class TableKeywords(TypedDict, total=False):
+    """How tables are read: by `map`, which is a file or its parsed content, or as records of one `kind`."""
+
+    kind: str | None
+    map: MapChoice | None
+    encoding: str | None
+    sheet: str | None
+
+
 def ingest(
     *sources: Input,
     settings: PlatformSettings | None = None,
     options: LoadOptions | None = None,
     schemas: Location | None = None,
     files: Location | None = None,
-    kind: str | None = None,
-    map: MapChoice | None = None,
-    encoding: str | None = None,
-    sheet: str | None = None,
     report_to: Location | Sequence[Location] = (),
     rejected_to: Location | None = None,
     resolved_to: Location | None = None,
@@ -52,6 +60,7 @@ def ingest(
     reindex: bool = False,
     download: bool = False,
     history: HistoryChoice = None,
+    **tables: Unpack[TableKeywords],
 ) -> Report:
     """Load the sources as one. Rejections and outages are in the report; only wrong usage raises UsageError.
 
@@ -59,14 +68,14 @@ def ingest(
     latest version Search does not show is written again even if it is unchanged. With `files`, the files that
     datasets describe are uploaded from that folder. With `download` too, the files that the platform seems to have
     are downloaded first, and uploaded again if they are absent or have other bytes. Tables are read by
-    `map`, a file or its parsed content, or as records of one `kind`.
+    `map` or `kind`, with `encoding` and `sheet`.
     """
-    tables = TableOptions.of(kind, map, encoding, sheet)
+    outputs = Outputs(report_to, rejected_to, resolved_to, inputs=[*sources, schemas, tables.get("map")])
     with (
         _connected(settings, progress) as (platform, meter),
-        _started(sources, options, meter, platform, None, history, files, download, tables) as run,
+        _started(sources, tables, options, meter, platform, history=history, files=files, download=download) as run,
     ):
-        return replace(run, reindex=reindex).carry_out(None, schemas, Outputs(report_to, rejected_to, resolved_to))
+        return replace(run, reindex=reindex).carry_out(None, schemas, outputs)
 
 
 def validate(
@@ -75,25 +84,22 @@ def validate(
     partition: str | None = None,
     options: LoadOptions | None = None,
     files: Location | None = None,
-    kind: str | None = None,
-    map: MapChoice | None = None,
-    encoding: str | None = None,
-    sheet: str | None = None,
     report_to: Location | Sequence[Location] = (),
     rejected_to: Location | None = None,
     resolved_to: Location | None = None,
     progress: ProgressListener | None = None,
+    **tables: Unpack[TableKeywords],
 ) -> Report:
     """Check schemas, and references inside the load, with no platform. Sound records count as `valid`."""
+    outputs = Outputs(report_to, rejected_to, resolved_to, inputs=[*sources, schemas, tables.get("map")])
     if (rejected_to or resolved_to) and not partition:
-        raise UsageError("Placeholders and derived ids depend on the partition. Add --partition to write records out.")
+        raise UsageError("--rejected and --resolved write ids, which start with the data partition. Add --partition.")
     if partition and not PARTITION.fullmatch(partition):
-        raise UsageError(f"The partition {partition!r} may hold only letters, digits and _ . -")
-    tables = TableOptions.of(kind, map, encoding, sheet)
+        raise UsageError(f"The partition {partition!r} may hold only letters, digits, underscores, dots and hyphens.")
     with _started(
-        sources, _without_writing(options), Meter(progress), None, partition, files=files, tables=tables
+        sources, tables, _without_writing(options), Meter(progress), None, partition=partition, files=files
     ) as run:
-        return run.carry_out("validate", schemas, Outputs(report_to, rejected_to, resolved_to))
+        return run.carry_out("validate", schemas, outputs)
 
 
 def verify(
@@ -102,22 +108,20 @@ def verify(
     options: LoadOptions | None = None,
     schemas: Location | None = None,
     files: Location | None = None,
-    kind: str | None = None,
-    map: MapChoice | None = None,
-    encoding: str | None = None,
-    sheet: str | None = None,
     report_to: Location | Sequence[Location] = (),
     progress: ProgressListener | None = None,
     search: bool = False,
     search_seconds: float | None = None,
     download: bool = False,
     history: HistoryChoice = None,
+    **tables: Unpack[TableKeywords],
 ) -> Report:
     """Compare the platform with what a load would store. A sound record is `unchanged`, `missing` or `different`.
 
     With `search`, it is `unindexed` if Search does not show its latest version within `search_seconds` (default 60).
     With `files`, datasets are compared by their checksums, and with `download` by their stored bytes too.
     """
+    outputs = Outputs(report_to, inputs=[*sources, schemas, tables.get("map")])
     if search_seconds is None:
         search_seconds = _SEARCH_SECONDS if search else None
     elif not search:
@@ -125,12 +129,11 @@ def verify(
     elif not (isinstance(search_seconds, int | float) and 0 <= search_seconds < math.inf):
         raise UsageError(f"--search-seconds must be a number from 0 upwards, not {search_seconds!r}.")
     options = _without_writing(options).model_copy(update={"on_drift": "overwrite"})  # whoever made a difference
-    tables = TableOptions.of(kind, map, encoding, sheet)
     with (
         _connected(settings, progress) as (platform, meter),
-        _started(sources, options, meter, platform, None, history, files, download, tables) as run,
+        _started(sources, tables, options, meter, platform, history=history, files=files, download=download) as run,
     ):
-        return replace(run, search_seconds=search_seconds).carry_out("verify", schemas, Outputs(report_to))
+        return replace(run, search_seconds=search_seconds).carry_out("verify", schemas, outputs)
 
 
 def undo(
@@ -146,6 +149,7 @@ def undo(
 
     A record that has changed since, or that another still refers to, is left as it is and counts as `rejected`.
     """
+    outputs = Outputs(report_to)
     if not isinstance(run, str):
         raise UsageError(f"Expected the id of a run, such as a report's `run`, not {run!r}.")
     with (
@@ -153,7 +157,12 @@ def undo(
         _work_folder() as work,
         _history(history, platform) as past,
     ):
-        return undo_locally(run, Job(work, platform, meter, history=past), dry_run, Outputs(report_to))
+        outputs.check()
+        load = undo_run(run, Job(work, platform, meter, history=past), dry_run)
+        with suppress(KeyboardInterrupt):
+            if load.state.outage != STOPPED:
+                return outputs.deliver(build_report(load))
+        return outputs.deliver(build_report(load), interrupted=True)
 
 
 def pull_schemas(
@@ -161,17 +170,13 @@ def pull_schemas(
     to: Location,
     settings: PlatformSettings | None = None,
     options: LoadOptions | None = None,
-    kind: str | None = None,
-    map: MapChoice | None = None,
-    encoding: str | None = None,
-    sheet: str | None = None,
+    **tables: Unpack[TableKeywords],
 ) -> dict[str, Path | None]:
     """Save the schema of each kind in the sources. Gives its file, or None for an unknown kind."""
     options = _without_writing(options)
-    tables = TableOptions.of(kind, map, encoding, sheet)
     with (
         _connected(settings, None) as (platform, meter),
-        _started(sources, options, meter, platform, tables=tables) as run,
+        _started(sources, tables, options, meter, platform) as run,
     ):
         load = run.read(None)
         if load.state.outage:
@@ -227,15 +232,19 @@ def _connected(
 @contextmanager
 def _started(
     sources: Sequence[Input],
+    table_keywords: TableKeywords,
     options: LoadOptions | None,
     meter: Meter,
     platform: Platform | None,
+    *,
     partition: str | None = None,
     history: HistoryChoice = False,
     files: Location | None = None,
     download: bool = False,
-    tables: TableOptions | None = None,
 ) -> Iterator[LocalRun]:
+    if unknown := sorted(table_keywords.keys() - TableKeywords.__optional_keys__):
+        raise TypeError(f"Got an unexpected keyword argument {unknown[0]!r}.")
+    tables = TableOptions.of(**table_keywords)
     if download and not files:
         raise UsageError("--download needs --files, the folder to compare the downloads with.")
     found = find_sources(sources, partial(url_source, platform=platform, meter=meter), tables=tables)

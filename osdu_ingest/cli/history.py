@@ -1,11 +1,9 @@
 """The command that shows the history."""
 
-import sys
-from contextlib import suppress
-
 import click
 
 from osdu_ingest.cli import options
+from osdu_ingest.cli.streams import print_bytes
 
 
 @click.command()
@@ -25,6 +23,5 @@ def history(subject: str | None, file_format: str, history: str | None, url: str
     from osdu_ingest.cli.history_formats import FORMATS
 
     account = read_history(subject, url=url, partition=partition, history=history)
-    with suppress(BrokenPipeError):  # a reader such as head has seen enough
-        sys.stdout.buffer.writelines(map(str.encode, FORMATS[file_format](account)))
+    print_bytes(map(str.encode, FORMATS[file_format](account)))
     return 0

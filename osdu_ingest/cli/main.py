@@ -9,6 +9,7 @@ from contextlib import suppress
 import click
 
 from osdu_ingest.cli.demo import demo
+from osdu_ingest.cli.earlier_outputs import earlier_outputs_set_aside
 from osdu_ingest.cli.history import history
 from osdu_ingest.cli.load import run, schemas, validate, verify
 from osdu_ingest.cli.map import map_table
@@ -46,27 +47,34 @@ def main() -> None:
     logging.basicConfig(format="%(message)s")
     logging.getLogger("osdu_ingest").setLevel(logging.INFO)
     interrupt_on_signals()
-    try:
-        # Not cli.main, which exits with 1 when a pipe is closed, and fails on an interrupt if it cannot print.
-        with cli.make_context("osdu-ingest", sys.argv[1:]) as context:
-            code = cli.invoke(context)
-    except click.exceptions.Exit as end:
-        code = end.exit_code
-    except click.ClickException as error:
-        with suppress(OSError):
-            error.show()
-        code = 2
-    except IngestError as error:
-        say("\n".join(map(printable, f"Error: {error}".split("\n"))), err=True)
-        code = 2 if isinstance(error, UsageError) else 3
-    except KeyboardInterrupt:
-        say("Interrupted. Running again finishes the load.", err=True)
-        code = _INTERRUPTED
-    except Exception as error:
-        # Python's own exit code, 1, would claim that all other records are on the platform.
-        say(printable(f"Error: {error}") if isinstance(error, OSError) else traceback.format_exc(), err=True)
-        code = 3
+    code = _INTERRUPTED
+    with suppress(KeyboardInterrupt), earlier_outputs_set_aside(cli, sys.argv[1:]):
+        code = _run_command()
     flush_streams()
     if code in (3, _INTERRUPTED):
         os._exit(code)  # an orderly exit would wait for threads whose calls hang
     sys.exit(code)
+
+
+def _run_command() -> int:
+    """Gives the exit code, and explains any error."""
+    try:
+        # Not cli.main, which exits with 1 when a pipe is closed, and fails on an interrupt if it cannot print.
+        with cli.make_context("osdu-ingest", sys.argv[1:]) as context:
+            return cli.invoke(context) or 0
+    except click.exceptions.Exit as end:
+        return end.exit_code
+    except click.ClickException as error:
+        with suppress(OSError):
+            error.show()
+        return 2
+    except IngestError as error:
+        say("\n".join(map(printable, f"Error: {error}".split("\n"))), err=True)
+        return 2 if isinstance(error, UsageError) else 3
+    except KeyboardInterrupt:
+        say("The command was interrupted. Run it again to finish it.", err=True)
+        return _INTERRUPTED
+    except Exception as error:
+        # Python's own exit code, 1, would claim that all other records are on the platform.
+        say(printable(f"Error: {error}") if isinstance(error, OSError) else traceback.format_exc(), err=True)
+        return 3

@@ -1,11 +1,9 @@
 """The command that renders a saved report."""
 
-import sys
-from contextlib import suppress
-
 import click
 
 from osdu_ingest.cli.options import once
+from osdu_ingest.cli.streams import print_bytes
 
 
 @click.command()
@@ -20,14 +18,14 @@ from osdu_ingest.cli.options import once
 def report(file: str, file_format: str | None, output: str | None) -> None:
     """Render a saved JSON report as text, a page or a table."""
     from osdu_ingest.common.locations import locate
-    from osdu_ingest.report.files import render_in_pieces, write_report
+    from osdu_ingest.report.files import render_in_pieces
     from osdu_ingest.report.model import Report
-    from osdu_ingest.report.outputs import check_outputs
+    from osdu_ingest.stages.outputs import Outputs
 
-    check_outputs([output], [locate(file)])
+    outputs = Outputs(output or (), inputs=[file])
+    outputs.check([locate(file)])
     saved = Report.read(locate(file))
     if output:
-        write_report(saved, locate(output), file_format)
+        outputs.deliver(saved, file_format=file_format)
     else:
-        with suppress(BrokenPipeError):  # a reader such as head has seen enough
-            sys.stdout.buffer.writelines(render_in_pieces(saved, file_format or "text"))
+        print_bytes(render_in_pieces(saved, file_format or "text"))

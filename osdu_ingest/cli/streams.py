@@ -3,6 +3,7 @@
 import io
 import os
 import sys
+from collections.abc import Iterable
 from contextlib import suppress
 
 import click
@@ -21,6 +22,12 @@ def prepare_streams() -> None:
 def say(text: str, err: bool = False) -> None:
     with suppress(OSError):
         click.echo(text, err=err)
+
+
+def print_bytes(pieces: Iterable[bytes]) -> None:
+    """For a command's result, which is UTF-8 whatever the locale."""
+    with suppress(BrokenPipeError):  # a reader such as head has seen enough
+        sys.stdout.buffer.writelines(pieces)
 
 
 def flush_streams() -> None:

@@ -12,7 +12,7 @@ if TYPE_CHECKING:
 def watched(action: Callable[..., "Report"], *arguments: Any, **values: Any) -> "Report":
     """A run that ends in an error still says how far it got."""
     from osdu_ingest.cli.progress import progress_bars
-    from osdu_ingest.stages.local_run import Interrupted, OutputError
+    from osdu_ingest.stages.outputs import Interrupted, OutputError
 
     try:
         with progress_bars() as progress:

@@ -1,6 +1,5 @@
 """The files that a load writes for its user. They are checked first: after the load it would be too late."""
 
-import re
 import tempfile
 import uuid
 from collections.abc import Iterable, Iterator
@@ -10,8 +9,6 @@ from pathlib import Path
 from osdu_ingest.common.locations import is_local, locate, real_path
 from osdu_ingest.common.writing import write_atomically
 from osdu_ingest.errors import UsageError
-
-_START_OF_A_REPORT = re.compile(rb'\{\s*"format":\s*\d+,\s*"status":')
 
 
 def check_outputs(outputs: Iterable[str | Path | None], inputs: Iterable[Path]) -> None:
@@ -29,14 +26,17 @@ def check_outputs(outputs: Iterable[str | Path | None], inputs: Iterable[Path]) 
             raise UsageError(f"{outer} cannot be both an output and the folder of {path}.")
     for path in inputs if any(output.exists() for output in taken.values()) else ():
         if output := next((taken[identity] for identity in _identities(path) if identity in taken), None):
-            raise UsageError(f"{output} is an input of this command, so write to another file.")
+            raise UsageError(f"{output} is an input of this command, so it cannot be an output too. Name another file.")
 
 
-def is_report(path: Path) -> bool:
-    """Whether the file is a JSON report, such as the last run may have left in a folder of manifests."""
-    with suppress(OSError), path.open("rb") as file:
-        return _START_OF_A_REPORT.match(file.read(100)) is not None
-    return False
+def is_among(path: Path, others: Iterable[Path]) -> bool:
+    """Whether it is the same file as one of the others, under whatever name."""
+    identities = set(_identities(path))
+    return any(not identities.isdisjoint(_identities(other)) for other in others)
+
+
+def cause_of(error: Exception) -> str:
+    return getattr(error, "strerror", None) or type(error).__name__
 
 
 def _identities(path: Path) -> Iterator[object]:
@@ -51,7 +51,7 @@ def _check_writable(path: Path) -> bool:
     """False for a pipe or a device, which any number of outputs may share."""
     try:
         if path.is_dir():
-            raise UsageError(f"{path} is a folder; name a file.")
+            raise UsageError(f"{path} is a folder, but an output must be a file. Add a file name.")
         if not is_local(path):
             probe = path.with_name(f".probe-{uuid.uuid4().hex}")
             with write_atomically(probe):
@@ -68,6 +68,7 @@ def _check_writable(path: Path) -> bool:
     except UsageError:
         raise
     except Exception as error:  # each store's library has errors of its own
-        cause = getattr(error, "strerror", None) or type(error).__name__
-        raise UsageError(f"{path} cannot be an output, since nothing can be written there ({cause}).") from None
+        raise UsageError(
+            f"{path} cannot be an output, since nothing can be written there ({cause_of(error)})."
+        ) from None
     return True

@@ -1,32 +1,30 @@
-"""Runs all stages on this machine, and writes the files that the user asked for."""
+"""Runs all stages of a load on this machine."""
 
 from collections.abc import Callable, Iterator, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, replace
 from functools import partial
 from pathlib import Path
-from typing import TYPE_CHECKING
 
-from osdu_ingest.common.locations import locate
-from osdu_ingest.errors import HistoryError, IngestError
+from osdu_ingest.errors import HistoryError
 from osdu_ingest.history.history import History
 from osdu_ingest.inputs.data_folder import DataFolder
 from osdu_ingest.inputs.sources import Source, is_table
 from osdu_ingest.inputs.tables.options import TableOptions
 from osdu_ingest.platform.services import Platform
 from osdu_ingest.report.build import build_report
-from osdu_ingest.report.files import write_report
+from osdu_ingest.report.earlier_outputs import is_json_report
 from osdu_ingest.report.manifests import ids_handed_out, write_rejected, write_resolved
 from osdu_ingest.report.model import Mode, Report
-from osdu_ingest.report.outputs import check_outputs, is_report
 from osdu_ingest.schemas.folder import SchemaFolder
 from osdu_ingest.schemas.source import SchemaSource
 from osdu_ingest.settings import LoadOptions
 from osdu_ingest.stages.check.kept_ids import note_handed_out
 from osdu_ingest.stages.downloads import mark_damaged, plan_reuploads
 from osdu_ingest.stages.indexing import mark_unindexed, plan_rewrites
-from osdu_ingest.stages.pipeline import Job, run_stage
+from osdu_ingest.stages.outputs import Location, Outputs, files_of
+from osdu_ingest.stages.pipeline import STOPPED, Job, run_stage
 from osdu_ingest.stages.save.membership import check_naming
-from osdu_ingest.stages.undo.stage import undo_run
 from osdu_ingest.stages.validate.data_sources import validate_without_data
 from osdu_ingest.stages.validate.intake import Intake
 from osdu_ingest.stages.validate.stage import validate_records
@@ -36,40 +34,19 @@ from osdu_ingest.state.meter import Meter
 from osdu_ingest.state.stages import Stage
 from osdu_ingest.state.work_folder import WorkFolder
 
-if TYPE_CHECKING:
-    from osdu_ingest.stages.returned_rows import ReturnedRows
-
-Location = str | Path
-
 _RENAMED_OUTCOMES: dict[Mode | None, dict[Outcome, Outcome]] = {
     "validate": {Outcome.PENDING: Outcome.VALID},
     "verify": {Outcome.CREATED: Outcome.MISSING, Outcome.UPDATED: Outcome.DIFFERENT},
 }
 
 
-class Interrupted(KeyboardInterrupt):
-    """Ctrl-C came after the input had been read. The report says how far the load got."""
+@dataclass(frozen=True)
+class _RecordWriter:
+    """Writes records of a load back out, to one of the outputs."""
 
-    def __init__(self, report: Report) -> None:
-        self.report = report
-
-
-class OutputError(IngestError):
-    """The load ran, as the report says, but a file that was asked for could not be written afterwards."""
-
-    def __init__(self, message: str, report: Report) -> None:
-        super().__init__(message)
-        self.report = report
-
-
-class Outputs:
-    """The files that the user asked for."""
-
-    def __init__(
-        self, reports: Location | Sequence[Location], rejected: Location | None = None, resolved: Location | None = None
-    ) -> None:
-        self.reports = list(reports) if isinstance(reports, Sequence) and not isinstance(reports, str) else [reports]
-        self.rejected, self.resolved = rejected or None, resolved or None
+    location: Location
+    write: Callable[[Load, Path], None]
+    handed_out: Callable[[Load], Sequence[int]]  # the records whose derived ids the file gives to the user
 
 
 @dataclass
@@ -96,63 +73,67 @@ class LocalRun:
     def carry_out(self, mode: Mode | None, schema_folder: Location | None, outputs: Outputs) -> Report:
         schemas = self.platform.schemas if self.platform and not schema_folder else SchemaFolder(schema_folder or "")
         check_naming(self.options, self.history)
-        check_outputs([*outputs.reports, outputs.rejected, outputs.resolved], self._input_files(schema_folder))
-        returned = None
+        outputs.check(self._input_files(schema_folder))
+        writers = list(self._record_writers(outputs))
+        if self.history and mode != "verify":
+            self.history.prepare()
+        # Each stage reads its own copy of the load, and two would double the memory. A list can let go of this one.
+        validated = [self._validate(schemas)]
+        parts = validated[0].parts
+        with suppress(KeyboardInterrupt):
+            report = self._report_after(self._later_stages(validated.pop(), mode, schemas), mode, writers, outputs)
+            return outputs.deliver(report)
+        load = self.work.read_latest(parts)
+        load.state.outage = load.state.outage or STOPPED
+        return outputs.deliver(_report_of(load, mode), interrupted=True)
+
+    def _record_writers(self, outputs: Outputs) -> Iterator[_RecordWriter]:
         if outputs.rejected and is_table(str(outputs.rejected)):
             from osdu_ingest.stages.returned_rows import ReturnedRows  # other loads need no table parser
 
-            returned = ReturnedRows(outputs.rejected, self.sources, self.tables)
-            self.sources = returned.sources
-        load, interrupted = self._through_stages(mode, schemas)
-        faults = [] if interrupted else self._write_records(load, outputs, returned)
-        if mode != "validate" or not (load.state.outage or interrupted):
-            for old, new in _RENAMED_OUTCOMES.get(mode, {}).items():
-                load.rename(old, new)
-        report = build_report(load, mode)
-        del load  # the report of a large load needs the memory
-        return _delivered(report, outputs, faults, interrupted)
+            rows = ReturnedRows(outputs.rejected, self.sources, self.tables)
+            self.sources = rows.sources
+            yield _RecordWriter(outputs.rejected, rows.write, lambda _: ())  # rows carry no derived ids
+        elif outputs.rejected:
+            handed_out = partial(ids_handed_out, only_rejected=True)
+            yield _RecordWriter(outputs.rejected, partial(write_rejected, self.work), handed_out)
+        if outputs.resolved:
+            handed_out = partial(ids_handed_out, only_rejected=False)
+            yield _RecordWriter(outputs.resolved, partial(write_resolved, self.work), handed_out)
 
-    def _write_records(self, load: Load, outputs: Outputs, returned: "ReturnedRows | None") -> list[str]:
-        """What went wrong."""
-        if returned and outputs.rejected:  # rows carry no derived ids, so none is handed out
-            faults = _attempt(partial(returned.write, load), outputs.rejected)
-            return faults + self._write_records(load, Outputs((), resolved=outputs.resolved), None)
-        writers = (write_rejected, outputs.rejected), (write_resolved, outputs.resolved)
-        if not (wanted := [(write, location) for write, location in writers if location]):
-            return []
+    def _report_after(self, load: Load, mode: Mode | None, writers: list[_RecordWriter], outputs: Outputs) -> Report:
+        """Write the files of records, and then make the report."""
         job = Job(self.work, self.platform, self.meter, history=self.history)
-        try:
-            note_handed_out(load, ids_handed_out(load, only_rejected=not outputs.resolved), job)
-        except HistoryError as error:
-            return [f"{location} was not written. {error}" for _, location in wanted]
-        return [fault for write, location in wanted for fault in _attempt(partial(write, self.work, load), location)]
+        for writer in writers:
+            try:
+                note_handed_out(load, writer.handed_out(load), job)
+            except HistoryError as error:
+                outputs.faults.append(f"{writer.location} was not written. {error}")
+            else:
+                outputs.write(writer.location, partial(writer.write, load))
+        return _report_of(load, mode)
 
-    def _through_stages(self, mode: Mode | None, schemas: SchemaSource) -> tuple[Load, bool]:
-        """The load after the last stage, or after the one that met an outage; and whether Ctrl-C stopped it."""
-        if self.history and mode != "verify":
-            self.history.prepare()
+    def _validate(self, schemas: SchemaSource) -> Load:
         load = self.read(schemas, validate_on_all_cores)
-        parts = load.parts
-        if load.state.outage and len(parts) > 1:
-            load = self.work.read(parts, Stage.VALIDATE)  # no stage follows that would join the workers' parts
-        job = Job(
-            self.work, self.platform, self.meter, schemas, self.history, files=self.files.path if self.files else None
-        )
-        try:
-            for stage in Stage.VALIDATE.later if self.platform else [Stage.CHECK]:
-                if load.state.outage:
-                    break
-                del load  # each stage reads its own copy, and two would double the memory
-                # To verify is to compare with the source alone, so the history only says which ids records have.
-                compares_alone = mode == "verify" and stage is Stage.SAVE
-                load = run_stage(stage, parts, replace(job, history=None) if compares_alone else job)
-                if self.download and not load.state.outage:
-                    _check_stored_files(load, stage, mode, job)
-                if not load.state.outage:
-                    self._consult_search(load, stage, job)
-        except KeyboardInterrupt:
-            return self.work.read_latest(parts), True
-        return load, False
+        # After an outage, no stage follows that would join the workers' parts.
+        return self.work.read(load.parts, Stage.VALIDATE) if load.state.outage and len(load.parts) > 1 else load
+
+    def _later_stages(self, load: Load, mode: Mode | None, schemas: SchemaSource) -> Load:
+        """The load after the last stage, or after the one that met an outage."""
+        parts, files = load.parts, self.files.path if self.files else None
+        job = Job(self.work, self.platform, self.meter, schemas, self.history, files=files)
+        for stage in Stage.VALIDATE.later if self.platform else [Stage.CHECK]:
+            if load.state.outage:
+                break
+            del load
+            # To verify is to compare with the source alone, so the history only says which ids records have.
+            compares_alone = mode == "verify" and stage is Stage.SAVE
+            load = run_stage(stage, parts, replace(job, history=None) if compares_alone else job)
+            if self.download and not load.state.outage:
+                _check_stored_files(load, stage, mode, job)
+            if not load.state.outage:
+                self._consult_search(load, stage, job)
+        return load
 
     def _consult_search(self, load: Load, after: Stage, job: Job) -> None:
         if after is Stage.CHECK and self.reindex:
@@ -161,13 +142,12 @@ class LocalRun:
             mark_unindexed(load, job, self.search_seconds)
 
     def _input_files(self, schema_folder: Location | None) -> Iterator[Path]:
-        for source in self.sources:
-            if not (source.in_folder and is_report(source.paths[0])):
-                yield from source.paths
+        yield from files_of(self.sources)
         if self.tables and self.tables.map_file:
             yield self.tables.map_file
         if schema_folder:
-            yield from (path for path in Path(schema_folder).rglob("*.json") if path.is_file() and not is_report(path))
+            files = (path for path in Path(schema_folder).rglob("*.json") if path.is_file())
+            yield from (path for path in files if not is_json_report(path))
 
 
 def _check_stored_files(load: Load, after: Stage, mode: Mode | None, job: Job) -> None:
@@ -177,26 +157,8 @@ def _check_stored_files(load: Load, after: Stage, mode: Mode | None, job: Job) -
         mark_damaged(load, job)
 
 
-def undo_locally(run_id: str, job: Job, dry_run: bool, outputs: Outputs) -> Report:
-    check_outputs(outputs.reports, iter(()))
-    return _delivered(build_report(undo_run(run_id, job, dry_run)), outputs)
-
-
-def _delivered(report: Report, outputs: Outputs, faults: Sequence[str] = (), interrupted: bool = False) -> Report:
-    faults = list(faults)
-    for location in outputs.reports:
-        faults += _attempt(partial(write_report, report), location)
-    if interrupted:
-        raise Interrupted(report)
-    if faults:
-        raise OutputError("\n".join(faults), report)
-    return report
-
-
-def _attempt(write: Callable[[Path], None], location: Location) -> list[str]:
-    """What went wrong. One output's fault costs neither the others nor the news of what the load did."""
-    try:
-        write(locate(location))
-    except Exception as error:  # each store's library has errors of its own
-        return [f"{location} could not be written: {getattr(error, 'strerror', None) or repr(error)}."]
-    return []
+def _report_of(load: Load, mode: Mode | None) -> Report:
+    if mode != "validate" or not load.state.outage:
+        for old, new in _RENAMED_OUTCOMES.get(mode, {}).items():
+            load.rename(old, new)
+    return build_report(load, mode)

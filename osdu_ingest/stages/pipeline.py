@@ -16,6 +16,8 @@ from osdu_ingest.state.meter import Meter, Step
 from osdu_ingest.state.stages import Stage
 from osdu_ingest.state.work_folder import RecordTexts, WorkFolder
 
+STOPPED = "The run was interrupted."  # stands in place of an outage
+
 
 @dataclass
 class Job:
@@ -49,7 +51,7 @@ def run_stage(stage: Stage, parts: Sequence[str], job: Job) -> Load:
 @contextmanager
 def recorded(load: Load, stage: Stage, job: Job) -> Iterator[None]:
     """However the block ends, write the load's state as that of the stage, with the measures and any outage."""
-    load.state.outage = "The load was stopped."  # unless the stage ends, so that no later one builds on half of it
+    load.state.outage = STOPPED  # unless the stage ends, so that no later one builds on half of it
     try:
         yield
         load.state.outage = None

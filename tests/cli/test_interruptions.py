@@ -4,16 +4,14 @@ import json
 import signal
 import subprocess
 import sys
-import time
 
 import pytest
 
-from harness.paths import COMMAND
-from osdu_ingest.sandbox import Faults
 from osdu_ingest.testing import manifest, well, wellbore, work_product
 from tests.support.builders import child_of, wells
 from tests.support.faults import assert_written_once, load
-from tests.support.loading import environment_for, write_json
+from tests.support.loading import write_json
+from tests.support.signals import stop_when_a_call_hangs
 
 RECORDS = 1203
 # Where the command is when the signal comes: the call that hangs, and how many of its sort went through before.
@@ -33,25 +31,11 @@ def source(sandbox, tmp_path):
     return write_json(tmp_path / "load.json", [*products, manifest(*family, *wells(600))])
 
 
-def stop_when_a_call_hangs(sandbox, source, number):
-    """Gives the exit code and all output. Temporary files and the report go beside the source."""
-    folder = source.parent
-    (folder / "tmp").mkdir()
-    with subprocess.Popen(
-        [COMMAND, "run", source, "--report", folder / "report.json", "--concurrency", "2"],
-        env=environment_for(sandbox) | {"TMPDIR": str(folder / "tmp")},
-        stdout=subprocess.PIPE,
-        stderr=subprocess.STDOUT,
-        text=True,
-    ) as process:
-        try:
-            while process.poll() is None and not any(call.fault == "hang" for call in sandbox.calls):
-                time.sleep(0.005)
-            process.send_signal(number)
-            output, _ = process.communicate(timeout=60)
-        finally:
-            process.kill()
-    return process.returncode, output
+def stop_load(sandbox, source, number, endpoint="storage.write", after=0):
+    """Temporary files and the report go beside the source."""
+    (temporary := source.with_name("tmp")).mkdir()
+    arguments = "run", source, "--report", source.with_name("report.json"), "--concurrency", "2"
+    return stop_when_a_call_hangs(sandbox, endpoint, number, *arguments, after=after, TMPDIR=str(temporary))
 
 
 def assert_a_rerun_finishes(sandbox, source):
@@ -61,23 +45,16 @@ def assert_a_rerun_finishes(sandbox, source):
     assert_written_once(sandbox, sandbox.records().keys() - {well("outside")["id"]})
 
 
-@pytest.fixture(autouse=True)
-def hangs_last(sandbox):
-    sandbox.faults = Faults(rate=0, hang_seconds=3600)
-
-
 @pytest.mark.parametrize("point", POINTS)
 @pytest.mark.parametrize("number", [signal.SIGINT, signal.SIGTERM, signal.SIGKILL], ids=lambda number: number.name)
 def test_a_signal_at_any_point(sandbox, source, point, number):
-    endpoint, after = POINTS[point]
-    sandbox.fail(endpoint, "hang", after=after)
-    code, output = stop_when_a_call_hangs(sandbox, source, number)
+    code, output = stop_load(sandbox, source, number, *POINTS[point])
     report_file = source.with_name("report.json")
     if number == signal.SIGKILL:
         assert (code, report_file.exists()) == (-signal.SIGKILL, False)
     else:
         assert code == 130
-        assert "Running again finishes the load" in output
+        assert "Run it again to finish it" in output
         assert "Traceback" not in output
         assert not list(source.with_name("tmp").iterdir())
         if point != "validating":
@@ -89,8 +66,7 @@ def test_a_signal_at_any_point(sandbox, source, point, number):
 
 def test_a_kill_after_a_write_that_half_failed(sandbox, source):
     sandbox.fail("storage.write", "partial-write", times=1)
-    sandbox.fail("storage.write", "hang")
-    assert stop_when_a_call_hangs(sandbox, source, signal.SIGKILL)[0] == -signal.SIGKILL
+    assert stop_load(sandbox, source, signal.SIGKILL)[0] == -signal.SIGKILL
     half_failed = next(call.ids for call in sandbox.calls if call.fault == "partial-write")
     sandbox.recover()
     report = load(sandbox, source)
@@ -101,8 +77,7 @@ def test_a_kill_after_a_write_that_half_failed(sandbox, source):
 
 def test_a_kill_after_a_write_whose_reply_is_lost(sandbox, source):
     sandbox.fail("storage.write", "lost-reply", times=1)
-    sandbox.fail("storage.write", "hang")
-    assert stop_when_a_call_hangs(sandbox, source, signal.SIGKILL)[0] == -signal.SIGKILL
+    assert stop_load(sandbox, source, signal.SIGKILL)[0] == -signal.SIGKILL
     assert_a_rerun_finishes(sandbox, source)
     assert len(sandbox.writes) > 1
 

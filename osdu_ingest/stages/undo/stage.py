@@ -3,7 +3,7 @@
 from osdu_ingest.common.garbage import rare_garbage_collection
 from osdu_ingest.errors import PlatformError, UsageError
 from osdu_ingest.history.recorder import Recorder
-from osdu_ingest.stages.pipeline import Job
+from osdu_ingest.stages.pipeline import STOPPED, Job
 from osdu_ingest.stages.save.recording import recording
 from osdu_ingest.stages.save.referrers import stored_links
 from osdu_ingest.stages.save.reversal import Reversal
@@ -23,7 +23,7 @@ _LOADED_SINCE = "SELECT id, ord FROM events WHERE ord > ? AND action != 'delete'
 
 
 def undo_run(run_id: str, job: Job, dry_run: bool) -> Load:
-    """A unique start of the id will do. Raises UsageError. An outage is not raised but noted in the load's state."""
+    """A unique start of the id will do. Raises UsageError. An outage or Ctrl-C is noted in the load's state."""
     assert job.platform
     if not job.history:
         raise UsageError("Undo needs the history, which holds what the run replaced.")
@@ -36,6 +36,9 @@ def undo_run(run_id: str, job: Job, dry_run: bool) -> Load:
             _take_back(run, trails, load, job, recorder)
     except PlatformError as error:
         load.state.outage = str(error)
+    except KeyboardInterrupt:
+        load.state.outage = STOPPED
+        del load.entries[len(load.state.outcomes) :]  # it may have come between a record and its outcome
     load.state.measures.append(job.meter.measures())
     return load
 
