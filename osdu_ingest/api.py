@@ -125,7 +125,7 @@ def verify(
     if search_seconds is None:
         search_seconds = _SEARCH_SECONDS if search else None
     elif not search:
-        raise UsageError("--search-seconds has no effect without --search.")
+        raise UsageError("--search-seconds has no effect without --search. Add --search.")
     elif not (isinstance(search_seconds, int | float) and 0 <= search_seconds < math.inf):
         raise UsageError(f"--search-seconds must be a number from 0 upwards, not {search_seconds!r}.")
     options = _without_writing(options).model_copy(update={"on_drift": "overwrite"})  # whoever made a difference
@@ -202,7 +202,7 @@ def read_history(
     The platform is that of `settings`, or else of `url` and `partition`, which default to the environment's.
     """
     if settings and (url or partition):
-        raise UsageError("Give either settings, or url and partition.")
+        raise UsageError("Give either settings, or url and partition, but not both.")
     unsigned = partial(PlatformSettings.from_environment, url=url, partition=partition, auth=AuthSettings.of(token="-"))
     with History(history_root(history), _checked(settings, PlatformSettings, unsigned)) as past:
         return account_of(past, subject)
@@ -246,7 +246,7 @@ def _started(
         raise TypeError(f"Got an unexpected keyword argument {unknown[0]!r}.")
     tables = TableOptions.of(**table_keywords)
     if download and not files:
-        raise UsageError("--download needs --files, the folder to compare the downloads with.")
+        raise UsageError("--download compares the stored data files with your own, so it needs --files.")
     found = find_sources(sources, partial(url_source, platform=platform, meter=meter), tables=tables)
     with (
         _work_folder() as work,

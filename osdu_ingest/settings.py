@@ -36,6 +36,13 @@ _BASE_PATHS = {
     "dataset": "/api/dataset/v1",
 }
 
+_PARTITION, _HEADER_TEXT, _LOAD_NAME = f"^{PARTITION.pattern}$", r"^[!-~]([ -~]*[!-~])?$", r"^[A-Za-z0-9_.-]{1,100}$"
+_PATTERNS_IN_WORDS = {
+    _PARTITION: "must consist of letters, digits, underscores, dots and hyphens",
+    _HEADER_TEXT: "must be one line of ASCII text, with no space at either end",
+    _LOAD_NAME: "must consist of 1 to 100 letters, digits, underscores, dots and hyphens",
+}
+
 
 def _web_address(url: str) -> str:
     parts = urlsplit(url.strip())
@@ -48,9 +55,9 @@ def _whitelist_pattern(pattern: str) -> str:
     try:
         groups = re.compile(pattern).groupindex
     except re.error as error:
-        raise ValueError(f"{pattern!r} is no regular expression: {error}") from None
+        raise ValueError(f"must be a regular expression, but {pattern!r} is not ({error})") from None
     if "value" not in groups:
-        raise ValueError(f"{pattern!r} has no group (?P<value>...)")
+        raise ValueError(f"must have a group (?P<value>...) around the reference, but {pattern!r} has none")
     return pattern
 
 
@@ -61,13 +68,13 @@ def _listed(value: Any) -> Any:
 def _bare_token(token: SecretStr) -> SecretStr:
     bare = token.get_secret_value().strip().removeprefix("Bearer ")
     if not re.fullmatch(r"[!-~]+", bare):
-        raise ValueError("must be one word of printable ASCII")
+        raise ValueError("must be the token alone, without spaces, line breaks or characters outside ASCII")
     return SecretStr(bare)
 
 
 Url = Annotated[str, AfterValidator(_web_address)]
-Partition = Annotated[str, Field(pattern=f"^{PARTITION.pattern}$")]
-HeaderText = Annotated[str, Field(pattern=r"^[!-~]([ -~]*[!-~])?$")]
+Partition = Annotated[str, Field(pattern=_PARTITION)]
+HeaderText = Annotated[str, Field(pattern=_HEADER_TEXT)]
 
 
 class Settings(BaseModel):
@@ -82,10 +89,12 @@ class Settings(BaseModel):
         except ValidationError as error:
             faults: list[tuple[tuple[int | str, ...], str]] = []
             for fault in error.errors():
-                if isinstance(nested := fault.get("ctx", {}).get("error"), InvalidSettings):
+                context = fault.get("ctx", {})
+                if isinstance(nested := context.get("error"), InvalidSettings):
                     faults += [((*fault["loc"], *steps), text) for steps, text in nested.faults]
                 else:
-                    faults.append((fault["loc"], fault["msg"].removeprefix("Value error, ")))
+                    text = _PATTERNS_IN_WORDS.get(context.get("pattern", ""), fault["msg"])
+                    faults.append((fault["loc"], text.removeprefix("Value error, ")))
             raise InvalidSettings(faults) from None
 
     @classmethod
@@ -97,21 +106,27 @@ class Settings(BaseModel):
 class LoadOptions(Settings):
     """How records are read and treated."""
 
-    variables: dict[str, str] = Field(default={}, description="Values of {{NAME}} placeholders.")
-    owners: list[str] = Field(default=[], description="Fills an empty acl.owners.")
-    viewers: list[str] = Field(default=[], description="Fills an empty acl.viewers.")
-    legal_tags: list[str] = Field(default=[], description="Fills an empty legal.legaltags.")
-    countries: list[str] = Field(default=[], description="Fills an empty legal.otherRelevantDataCountries.")
-    overwrite: bool = Field(default=False, description="Lets those four replace what a record already has.")
+    variables: dict[str, str] = Field(default={}, description="The value that replaces each {{NAME}} in records.")
+    owners: list[str] = Field(default=[], description="The owner groups for records that have no owners.")
+    viewers: list[str] = Field(default=[], description="The viewer groups for records that have no viewers.")
+    legal_tags: list[str] = Field(default=[], description="The legal tags for records that have none.")
+    countries: list[str] = Field(default=[], description="The country codes, such as NO, for records that have none.")
+    overwrite: bool = Field(
+        default=False,
+        description="Apply the given owners, viewers, legal tags and countries even to records that have their own.",
+    )
     from_partition: Annotated[
         list[Partition], BeforeValidator(_listed, json_schema_input_type=list[Partition] | Partition)
-    ] = Field(default=[], description="Moves ids and references from these partitions to the load's own.")
+    ] = Field(default=[], description="Replace these partitions with yours in ids and references.")
     on_conflict: Literal["reject", "first", "last"] = Field(
-        default="reject", description="Which copy wins when one id stands twice with different content."
+        default="reject",
+        description="If the input holds different records with the same id, reject them all, or load the first or "
+        "the last.",
     )
     reference_whitelist: list[Annotated[str, AfterValidator(_whitelist_pattern)]] = Field(
         default=[],
-        description="Regular expressions on a record's JSON; each `value` group is a reference left unchecked.",
+        description="Regular expressions that are matched in a record's JSON. A reference that the group "
+        "(?P<value>...) matches is not checked.",
     )
     on_drift: Literal["merge", "overwrite", "reject"] = Field(
         default="merge",
@@ -125,16 +140,19 @@ class LoadOptions(Settings):
     )
     name: str | None = Field(
         default=None,
-        pattern=r"^[A-Za-z0-9_.-]{1,100}$",
-        description="Declares the input to be the whole of the recurring load of this name, so that records which it "
-        "no longer has are listed as withdrawn.",
+        pattern=_LOAD_NAME,
+        description="The name of a load that you repeat in full. Each run then lists the records that have left "
+        "its input.",
     )
-    prune: bool = Field(default=False, description="Soft-deletes the withdrawn records of the named load.")
+    prune: bool = Field(default=False, description="Soft-delete the records that have left the named load.")
     max_prune: float = Field(
-        default=10, ge=0, le=100, description="Prunes nothing if more than this percentage of its records would go."
+        default=10,
+        ge=0,
+        le=100,
+        description="Delete nothing if more than this percentage of the named load's records would go.",
     )
-    strict: bool = Field(default=False, description="Rejects every record that would get a warning.")
-    dry_run: bool = Field(default=False, description="Predicts the outcomes and writes nothing.")
+    strict: bool = Field(default=False, description="Reject each record that would otherwise only get a warning.")
+    dry_run: bool = Field(default=False, description="Show what would happen, and change nothing on the platform.")
 
     @property
     def stamps(self) -> list[Stamp]:
@@ -203,7 +221,10 @@ class PlatformSettings(Settings):
         values |= {name: value for name, value in overrides.items() if value is not None}
         for name, example in ("url", "https://osdu.example.com"), ("partition", "opendes"):
             if not values[name]:
-                raise UsageError(f"No {name} is set: give --{name} or set OSDU_{name.upper()}, such as {example}.")
+                raise UsageError(
+                    f"The platform's {name} is not set. Give --{name} or set OSDU_{name.upper()}, such as {example}. "
+                    "To try this without a platform, start one with 'osdu-ingest sandbox'."
+                )
         auth = values.pop("auth", None) or AuthSettings.of(
             **{n: from_environment(n) for n in AuthSettings.model_fields}
         )

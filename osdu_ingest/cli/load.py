@@ -1,134 +1,132 @@
-"""The commands that read manifests."""
+"""The commands that read records and give a report: `run`, `validate` and `verify`."""
 
-from collections.abc import Callable, Sequence
-from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from collections.abc import Sequence
+from typing import Any
 
 import click
 
 from osdu_ingest.cli import options
+from osdu_ingest.cli.help_layout import command
 from osdu_ingest.cli.streams import say
 from osdu_ingest.cli.summary import summarise, watched
-from osdu_ingest.common.phrases import counted, printable
-
-if TYPE_CHECKING:
-    from osdu_ingest.report.model import Report
+from osdu_ingest.cli.values import take_history, take_load_options, take_platform_settings
 
 
-@click.command()
+@command(
+    examples=[
+        "run manifests/ --dry-run",
+        "run manifests/ --report report.html --rejected rejected.json",
+        "run logs.xlsx --map map.yaml --files logs/",
+    ],
+    sections={
+        "Trying it first": [options.dry_run],
+        options.OUTPUTS: options.outputs,
+        options.TABLES: options.tables,
+        options.FILLING_IN: options.filling_in,
+        options.DATA_FILES: [
+            options.files,
+            options.flag("--download", "Download the stored data files, and upload any that is missing or damaged."),
+        ],
+        options.CHECKS: [*options.checks, options.schemas],
+        options.LOADING_AGAIN: [
+            *options.loading_again,
+            options.flag("--reindex", "Write an unchanged record again if Search does not show its latest version."),
+        ],
+        "Records that have left the sources": options.pruning,
+        options.PLATFORM: options.platform,
+    },
+)
 @options.sources
-@options.dry_run
-@options.naming
-@click.option("--download", is_flag=True, help="With --files, download stored files and upload damaged ones again.")
-@click.option("--reindex", is_flag=True, help="Write unchanged records again if Search lacks their latest version.")
-@options.files
-@options.report
-@options.manifests
-@options.tables
-@options.reading
-@options.history
-@options.no_history
-@options.schemas
-@options.platform
 def run(sources: Sequence[str], **values: Any) -> int:
-    """Ingest files, folders or URLs as one load.
+    """Check records and store them on the platform.
 
-    The token comes from OSDU_TOKEN, or from OSDU_TOKEN_URL, OSDU_CLIENT_ID and OSDU_CLIENT_SECRET.
+    Each SOURCE is a manifest, a table, a folder of them or a URL. A record with a mistake is rejected, with the
+    reason, and the others are stored. With --files, data files are uploaded too. It is safe to run the same command
+    again, because it writes only what differs.
+
+    To sign in, set OSDU_TOKEN, or else OSDU_TOKEN_URL, OSDU_CLIENT_ID and OSDU_CLIENT_SECRET.
     """
     from osdu_ingest import api
 
-    options.take_history(values)
-    settings = options.take_platform_settings(values)
-    return summarise(_carry_out(api.ingest, sources, values | {"settings": settings}))
+    return summarise(watched(api.ingest, *sources, **_with_settings(values)))
 
 
-@click.command()
+@command(
+    examples=["validate manifests/ --schemas schemas/ --report report.html"],
+    sections={
+        options.CHECKS: [
+            options.once(
+                "--schemas",
+                type=options.FOLDER,
+                metavar="FOLDER",
+                required=True,
+                help="The folder of schemas. 'osdu-ingest schemas pull' fills one from a platform.",
+            ),
+            options.partition,
+            *options.checks,
+            *options.without_effect,
+        ],
+        options.OUTPUTS: options.outputs,
+        options.TABLES: options.tables,
+        options.FILLING_IN: options.filling_in,
+        options.DATA_FILES: [options.files],
+    },
+)
 @options.sources
-@options.once("--schemas", type=options.FOLDER, required=True, help="The folder of schemas; see `schemas pull`.")
-@options.files
-@options.report
-@options.manifests
-@options.tables
-@options.reading
-@options.partition
 def validate(sources: Sequence[str], **values: Any) -> int:
-    """Check schemas, and references inside the load, offline."""
+    """Check records without a platform.
+
+    Each SOURCE is a manifest, a table, a folder of them or a URL. Records are checked against their schemas and
+    against each other. To check legal tags and references to stored records too, use 'osdu-ingest run --dry-run'.
+    """
     from osdu_ingest import api
 
-    return summarise(_carry_out(api.validate, sources, values))
+    load_options = take_load_options(values)
+    return summarise(watched(api.validate, *sources, options=load_options, **values))
 
 
-@click.command()
+@command(
+    examples=["verify manifests/", "verify manifests/ --search --files logs/ --download"],
+    sections={
+        "Checking Search too": [
+            options.flag("--search", "Also check that Search shows the latest version of each record."),
+            click.option(
+                "--search-seconds",
+                type=float,
+                metavar="N",
+                help="Give Search this long to catch up. The default is 60.",
+            ),
+        ],
+        options.DATA_FILES: [
+            options.files,
+            options.flag("--download", "Download each stored data file, and compare it with the one in --files."),
+        ],
+        options.OUTPUTS: [options.report],
+        options.TABLES: options.tables,
+        options.FILLING_IN: options.filling_in,
+        options.CHECKS: [*options.checks, options.schemas],
+        options.LOADING_AGAIN: options.loading_again,
+        options.PLATFORM: options.platform,
+    },
+)
 @options.sources
-@click.option("--download", is_flag=True, help="With --files, also download each stored file and check its bytes.")
-@click.option("--search", is_flag=True, help="Also confirm that Search shows each record's latest version.")
-@click.option("--search-seconds", type=float, metavar="N", help="How long --search waits for Search. Default: 60.")
-@options.files
-@options.report
-@options.tables
-@options.reading
-@options.history
-@options.no_history
-@options.schemas
-@options.platform
 def verify(sources: Sequence[str], **values: Any) -> int:
-    """List each record that is missing from the platform or differs."""
-    from osdu_ingest import api
-    from osdu_ingest.report.sentences import REINDEX, files_line, headline, reupload_remedy
+    """Compare records with what the platform holds.
 
-    options.take_history(values)
-    settings = options.take_platform_settings(values)
-    report = _carry_out(api.verify, sources, values | {"settings": settings})
+    It lists each record that is missing from the platform, differs there or would be rejected, and changes nothing.
+    Give it the same sources that you gave to 'osdu-ingest run', and the same options for reading and filling them in.
+    """
+    from osdu_ingest import api
+    from osdu_ingest.cli.differences import differences_text
+
+    report = watched(api.verify, *sources, **_with_settings(values))
     if report.status in ("no-input", "unfinished"):
         return summarise(report)
-    unindexed = report.ids.get("unindexed", ())
-    damaged = report.uploads.damaged if report.uploads else {}
-    lines = [
-        *(f"missing     {record_id}" for record_id in report.ids.get("missing", ())),
-        *(f"differs     {change.id} at {', '.join(change.paths)}" for change in report.changes),
-        *(f"differs     {record_id}: {fault}" for record_id, fault in damaged.items()),
-        *(f"unindexed   {record_id}" for record_id in unindexed),
-        *(f"rejected    {record.id or record.source}: {record.findings[0].message}" for record in report.rejected),
-        *(f"warning     {warning.title}" for warning in report.warnings),
-        *(f"unreadable  {file.source}: {file.findings[0].message}" for file in report.rejected_files),
-        *([REINDEX] if unindexed else []),
-        *filter(None, [reupload_remedy(report), files_line(report)]),
-    ]
-    say("\n".join(map(printable, [*lines, headline(report)])))
+    say(differences_text(report))
     return report.exit_code
 
 
-@click.group()
-def schemas() -> None:
-    """Save schemas for offline checks."""
-
-
-@schemas.command()
-@options.sources
-@click.option(
-    "--to",
-    type=click.Path(file_okay=False, path_type=Path),
-    default="schemas",
-    show_default=True,
-    help="The folder to fill.",
-)
-@options.tables
-@options.reading
-@options.platform
-def pull(sources: Sequence[str], to: Path, **values: Any) -> int:
-    """Save the schemas that the sources need, for `validate --schemas`."""
-    from osdu_ingest import api
-
-    settings = options.take_platform_settings(values)
-    load_options = options.take_load_options(values)
-    saved = api.pull_schemas(*sources, to=to, settings=settings, options=load_options, **values)
-    unknown = [kind for kind, path in saved.items() if path is None]
-    say(f"Saved {counted(len(saved) - len(unknown), 'schema')} in {to}.")
-    for kind in unknown:
-        say(f"The platform has no schema for {kind}.")
-    return 1 if unknown else 0
-
-
-def _carry_out(action: Callable[..., "Report"], sources: Sequence[str], values: dict[str, Any]) -> "Report":
-    load_options = options.take_load_options(values)
-    return watched(action, *sources, options=load_options, **values)
+def _with_settings(values: dict[str, Any]) -> dict[str, Any]:
+    take_history(values)
+    taken = {"settings": take_platform_settings(values), "options": take_load_options(values)}
+    return values | taken

@@ -6,6 +6,9 @@ from typing import TYPE_CHECKING, Any
 import click
 
 from osdu_ingest.cli import options
+from osdu_ingest.cli.help_layout import command
+from osdu_ingest.cli.streams import print_bytes
+from osdu_ingest.cli.values import take_platform_settings
 from osdu_ingest.errors import UnusableSchema, UsageError
 
 if TYPE_CHECKING:
@@ -14,18 +17,26 @@ if TYPE_CHECKING:
     from osdu_ingest.schemas.source import SchemaSource
 
 
-@click.command("map")
+@command(
+    name="map",
+    examples=["map wells.csv --kind osdu:wks:master-data--Well:1.0.0 > map.yaml"],
+    sections={
+        "Reading the table": [
+            options.once("--kind", required=True, metavar="KIND", help="The kind of record that each row becomes."),
+            *options.table_format,
+        ],
+        "Finding the kind's schema": [options.schemas, options.url, options.partition],
+    },
+)
 @click.argument("table")
-@click.option("--kind", required=True, metavar="KIND", help="The kind of record that each row becomes.")
-@click.option("--sheet", metavar="NAME", help="The sheet to read, if a workbook has several.")
-@click.option("--encoding", metavar="NAME", help="The encoding of a CSV or TSV file that is not UTF-8, such as cp1252.")
-@options.schemas
-@options.url
-@options.partition
 def map_table(
     table: str, kind: str, sheet: str | None, encoding: str | None, schemas: Path | None, **values: Any
 ) -> int:
-    """Print a starter map for a CSV, TSV or .xlsx table, to edit and then give to --map."""
+    """Draft a map, which turns a table's rows into records.
+
+    TABLE is a CSV, TSV or .xlsx file. The draft pairs its columns with the fields of the kind, and each guess is
+    commented out. Save it, check it, and give it to 'osdu-ingest run --map'.
+    """
     from osdu_ingest.inputs.tables.grid import TableFault, open_table
     from osdu_ingest.inputs.tables.starter import starter_map
     from osdu_ingest.platform.services import Platform
@@ -34,19 +45,19 @@ def map_table(
     from osdu_ingest.state.meter import Meter
 
     if not KIND.fullmatch(kind):
-        raise UsageError(f"{kind!r} is not a kind. Write authority:source:type:major.minor.patch.")
+        raise UsageError(f"{kind!r} is not a kind. A kind looks like osdu:wks:master-data--Well:1.0.0.")
     source = _table_at(table)
     if schemas:
         fields = _fields_of(kind, SchemaFolder(schemas))
     else:
-        with Platform(options.take_platform_settings(values), Meter(None)) as platform:
+        with Platform(take_platform_settings(values), Meter(None)) as platform:
             fields = _fields_of(kind, platform.schemas)
     try:
         # Fields' names are no help in finding the header: a cell such as "Source" in a title would pass for it.
         opened = open_table(source.name, source.read(), (), encoding, sheet)
     except (TableFault, OSError) as error:
         raise UsageError(f"{source.name}: {str(error) or 'The file is too large.'}") from None
-    click.echo(starter_map(source.name, opened, kind, fields).encode())  # a map is UTF-8 whatever the locale
+    print_bytes([starter_map(source.name, opened, kind, fields).encode(), b"\n"])
     return 0
 
 

@@ -1,35 +1,23 @@
 """Options that several commands share. Their names are those of the settings that they become."""
 
-from collections.abc import Callable
+from functools import partial
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import click
 
-if TYPE_CHECKING:
-    from osdu_ingest.settings import LoadOptions, PlatformSettings
-
-Decorator = Callable[[Callable[..., Any]], Callable[..., Any]]
+from osdu_ingest.cli.help_layout import Decorator
 
 FOLDER = click.Path(exists=True, file_okay=False, path_type=Path)
 
 
-def _all(*decorators: Decorator) -> Decorator:
-    def apply(command: Callable[..., Any]) -> Callable[..., Any]:
-        for decorator in reversed(decorators):
-            command = decorator(command)
-        return command
-
-    return apply
-
-
 def _variables(_: click.Context, __: click.Parameter, pairs: tuple[str, ...]) -> dict[str, str]:
     if malformed := [pair for pair in pairs if "=" not in pair[1:]]:
-        raise click.BadParameter(f"{malformed[0]!r} is not NAME=VALUE.")
+        raise click.BadParameter(f"{malformed[0]!r} is not NAME=VALUE, such as DOMAIN=example.com.")
     variables: dict[str, str] = {}
     for name, value in (pair.split("=", 1) for pair in pairs):
         if variables.setdefault(name.strip("{} "), value) != value:
-            raise click.BadParameter(f"{name} is given two values.")
+            raise click.BadParameter(f"{name} is given two different values.")
     return variables
 
 
@@ -44,109 +32,155 @@ def once(*names: str, **attributes: Any) -> Decorator:
     return click.option(*names, multiple=True, callback=only, **attributes)
 
 
-sources = click.argument("sources", metavar="SOURCE...", nargs=-1, required=True)
-url = click.option(
-    "--url", envvar="OSDU_URL", show_envvar=True, help="The platform's host, such as https://osdu.example.com."
-)
-partition = click.option("--partition", envvar="OSDU_PARTITION", show_envvar=True, help="The data partition.")
+def repeatable(*names: str, help: str, **attributes: Any) -> Decorator:
+    return click.option(*names, multiple=True, help=f"{help} You can repeat this option.", **attributes)
 
-platform = _all(
+
+def flag(name: str, help: str) -> Decorator:
+    return click.option(name, is_flag=True, help=help)
+
+
+def _number(name: str, of_type: type, help: str, metavar: str = "N") -> Decorator:
+    return click.option(name, type=of_type, metavar=metavar, help=help)
+
+
+sources = click.argument("sources", metavar="SOURCE...", nargs=-1, required=True)
+dry_run = flag("--dry-run", "Show what would happen to each record, and change nothing on the platform.")
+
+url = click.option(
+    "--url",
+    metavar="URL",
+    envvar="OSDU_URL",
+    help="The platform's address, such as https://osdu.example.com. The default is the variable OSDU_URL.",
+)
+partition = click.option(
+    "--partition",
+    metavar="NAME",
+    envvar="OSDU_PARTITION",
+    help="The data partition, such as opendes. The default is the variable OSDU_PARTITION.",
+)
+schemas = once("--schemas", type=FOLDER, metavar="FOLDER", help="Read schemas from this folder, not from the platform.")
+platform = [
     url,
     partition,
-    click.option("--concurrency", type=int, metavar="N", help="Never have more writes in flight. Default: 64."),
-    click.option("--batch-size", type=int, metavar="N", help="Never put more records in one write. Default: 500."),
-    click.option("--retry-seconds", type=float, metavar="N", help="How long an outage is waited out. Default: 120."),
-    click.option("--timeout-seconds", type=float, metavar="N", help="How long a reply is waited for. Default: 120."),
-)
-reading = _all(
-    click.option("--var", "variables", multiple=True, metavar="NAME=VALUE", callback=_variables, help="Set {{NAME}}."),
-    click.option("--owner", "owners", multiple=True, metavar="GROUP", help="Fill an empty acl.owners."),
-    click.option("--viewer", "viewers", multiple=True, metavar="GROUP", help="Fill an empty acl.viewers."),
-    click.option("--legal-tag", "legal_tags", multiple=True, metavar="TAG", help="Fill empty legal tags."),
-    click.option("--country", "countries", multiple=True, metavar="CODE", help="Fill empty countries."),
-    click.option("--overwrite", is_flag=True, help="Let those four replace what a record already has."),
-    click.option(
-        "--from-partition", multiple=True, metavar="NAME", help="Move ids and references from this partition."
-    ),
-    click.option(
-        "--reference-whitelist",
-        multiple=True,
-        metavar="REGEX",
-        help="Leave unchecked the references that its group (?P<value>...) matches in a record's JSON.",
-    ),
-    click.option(
-        "--on-drift",
-        type=click.Choice(["merge", "overwrite", "reject"]),
-        help="For a record that somebody else changed on the platform: keep both changes (the default), let the "
-        "source win, or reject it.",
-    ),
-    click.option(
-        "--on-edit",
-        type=click.Choice(["reject", "update", "add"]),
-        help="For a record without an id that may be a correction of a stored one: reject it (the default), update "
-        "the stored one, or add a second one.",
-    ),
-    click.option("--strict", is_flag=True, help="Reject every record that would get a warning."),
-    click.option(
-        "--on-conflict",
-        type=click.Choice(["reject", "first", "last"]),
-        help="Which copy wins when one id has different contents. Default: reject all.",
-    ),
-)
-naming = _all(
-    click.option("--name", metavar="NAME", help="Declare the sources to be the whole of this recurring load."),
-    click.option("--prune", is_flag=True, help="Soft-delete the records that the named load no longer has."),
-    click.option(
-        "--max-prune", type=float, metavar="PERCENT", help="Prune nothing if more than this would go. Default: 10."
-    ),
-)
-dry_run = click.option("--dry-run", is_flag=True, help="Predict each outcome and write nothing.")
-report = click.option(
+    _number("--concurrency", int, "Send at most this many writes at a time. The default is 64."),
+    _number("--batch-size", int, "Put at most this many records in one write. The default is 500."),
+    _number("--retry-seconds", float, "Keep trying for this long when the platform is down. The default is 120."),
+    _number("--timeout-seconds", float, "Wait this long for each reply. The default is 120."),
+]
+
+report = repeatable(
     "--report",
     "report_to",
     metavar="FILE",
-    multiple=True,
-    help="Write the report: a page if FILE ends in .html, a table for .csv, else JSON. Repeatable.",
+    help="Write a report on every record. It is a web page if FILE ends in .html, a table for .csv, the printed "
+    "summary for .txt, and otherwise JSON.",
 )
-manifests = _all(
+outputs = [
+    report,
     once(
         "--rejected",
         "rejected_to",
         metavar="FILE",
-        help="Write the rejected records, or rows if FILE ends in .csv, to correct and load.",
+        help="Write the rejected records to this file, so that you can correct and load them. If you load one table "
+        "and FILE ends in .csv, you get its rejected rows.",
     ),
-    once("--resolved", "resolved_to", metavar="FILE", help="Write the whole load with derived ids filled in."),
+    once(
+        "--resolved",
+        "resolved_to",
+        metavar="FILE",
+        help="Write all records to this file, with the ids that were made for those that had none.",
+    ),
+]
+
+files = once(
+    "--files", metavar="FOLDER", help="The folder that holds the data files which your dataset records describe."
 )
-files = once("--files", metavar="FOLDER", help="The folder or object store with the files that datasets describe.")
-tables = _all(
-    once("--map", metavar="FILE", help="Read tables by this YAML or JSON list of records with {{column}} in them."),
-    once("--kind", metavar="KIND", help="Read tables as records of this kind, with columns named as its fields."),
-    once("--encoding", metavar="NAME", help="The encoding of CSV files that are not UTF-8, such as cp1252."),
-    once("--sheet", metavar="NAME", help="The sheet to read in each workbook."),
-)
-schemas = once("--schemas", type=FOLDER, help="Take schemas from this folder, not from the Schema service.")
+table_format = [
+    once("--sheet", metavar="NAME", help="The sheet to read, if an Excel workbook has several."),
+    once("--encoding", metavar="NAME", help="The encoding of a CSV or TSV file that is not UTF-8, such as cp1252."),
+]
+tables = [
+    once(
+        "--map",
+        metavar="FILE",
+        help="Turn each row into the records that this YAML or JSON file describes. 'osdu-ingest map' drafts one.",
+    ),
+    once("--kind", metavar="KIND", help="Turn each row into one record of this kind. The columns name its fields."),
+    *table_format,
+]
+
+filling_in = [
+    repeatable("--owner", "owners", metavar="GROUP", help="Give this owner group to records that have no owners."),
+    repeatable("--viewer", "viewers", metavar="GROUP", help="Give this viewer group to records that have no viewers."),
+    repeatable("--legal-tag", "legal_tags", metavar="TAG", help="Give this legal tag to records that have none."),
+    repeatable("--country", "countries", metavar="CODE", help="Give this country, such as NO, to records with none."),
+    flag("--overwrite", "Apply --owner, --viewer, --legal-tag and --country even to records that have their own."),
+    repeatable(
+        "--var", "variables", metavar="NAME=VALUE", callback=_variables, help="Replace {{NAME}} in records with VALUE."
+    ),
+    repeatable("--from-partition", metavar="NAME", help="Replace this partition with yours in ids and references."),
+]
+checks = [
+    flag("--strict", "Reject each record that would otherwise only get a warning."),
+    click.option(
+        "--on-conflict",
+        type=click.Choice(["reject", "first", "last"]),
+        help="If the sources hold different records with the same id, reject them all (the default), or load the "
+        "first or the last.",
+    ),
+    repeatable(
+        "--reference-whitelist",
+        metavar="REGEX",
+        help="Do not check the references that the group (?P<value>...) of this expression matches in a record's JSON.",
+    ),
+]
+
 history = once(
-    "--history", metavar="FOLDER", help="Where the history is kept. Default: OSDU_HISTORY, or your own folder."
+    "--history",
+    metavar="FOLDER",
+    help="The folder that keeps the history of what your runs wrote. The default is the variable OSDU_HISTORY, or "
+    "else a folder under your home.",
 )
-no_history = click.option(
-    "--no-history", is_flag=True, help="Neither read nor keep a history, which holds the records."
+no_history = flag(
+    "--no-history", "Do not read or keep the history, which has a copy of each record. A run then cannot be undone."
 )
+_on_drift = partial(click.option, "--on-drift", type=click.Choice(["merge", "overwrite", "reject"]))
+_on_edit = partial(click.option, "--on-edit", type=click.Choice(["reject", "update", "add"]))
+loading_again = [
+    _on_drift(
+        help="If somebody changed a record on the platform since you loaded it, keep both their change and yours "
+        "(the default), overwrite theirs, or reject the record.",
+    ),
+    _on_edit(
+        help="If it is unclear whether a record without an id corrects one that you loaded before, reject it (the "
+        "default), update the earlier record, or add it as a new one.",
+    ),
+    history,
+    no_history,
+]
+# So that one list of options can be given to every command that reads sources.
+without_effect = [_on_drift(hidden=True), _on_edit(hidden=True)]
+pruning = [
+    click.option(
+        "--name",
+        metavar="NAME",
+        help="Name a load that you repeat in full. Each run then lists the records that have left its sources.",
+    ),
+    flag("--prune", "Soft-delete the records that have left the sources. This needs --name."),
+    _number(
+        "--max-prune",
+        float,
+        "Delete nothing if more than this share of the named load's records would go. The default is 10.",
+        metavar="PERCENT",
+    ),
+]
 
-
-def take_history(values: dict[str, Any]) -> None:
-    if values.pop("no_history"):
-        if values["history"]:
-            raise click.UsageError("Give either --history or --no-history.")
-        values["history"] = False
-
-
-def take_load_options(values: dict[str, Any]) -> "LoadOptions":
-    from osdu_ingest.settings import LoadOptions
-
-    return LoadOptions.of(**{name: values.pop(name, None) for name in LoadOptions.model_fields})
-
-
-def take_platform_settings(values: dict[str, Any]) -> "PlatformSettings":
-    from osdu_ingest.settings import PlatformSettings
-
-    return PlatformSettings.from_environment(**{name: values.pop(name, None) for name in PlatformSettings.model_fields})
+# Headings that several commands have.
+OUTPUTS = "Files to write"
+TABLES = "Reading CSV, TSV and Excel tables"
+DATA_FILES = "Data files"
+FILLING_IN = "Filling in records"
+CHECKS = "Checking records"
+LOADING_AGAIN = "Records that were loaded before"
+PLATFORM = "Reaching the platform"

@@ -2,21 +2,31 @@
 
 import click
 
+from osdu_ingest.cli.help_layout import command
 from osdu_ingest.cli.options import once
 from osdu_ingest.cli.streams import print_bytes
 
 
-@click.command()
-@click.argument("file")
-@click.option(
-    "--format",
-    "file_format",
-    type=click.Choice(["text", "html", "csv"]),
-    help="Default: by the output's suffix, or text.",
+@command(
+    examples=["report report.json", "report report.json --output report.html"],
+    sections={
+        "What is written": [
+            once("--output", "-o", metavar="FILE", help="Write to this file. Without it, the report is printed."),
+            click.option(
+                "--format",
+                "file_format",
+                type=click.Choice(["text", "html", "csv"]),
+                help="Use this format. By default the ending of --output decides, and a printed report is text.",
+            ),
+        ]
+    },
 )
-@once("--output", "-o", metavar="FILE", help="Write to this file, not to standard output.")
+@click.argument("file")
 def report(file: str, file_format: str | None, output: str | None) -> None:
-    """Render a saved JSON report as text, a page or a table."""
+    """Turn a saved report into text, a web page or a table.
+
+    FILE is a JSON report, such as 'osdu-ingest run --report report.json' writes.
+    """
     from osdu_ingest.common.locations import locate
     from osdu_ingest.report.files import render_in_pieces
     from osdu_ingest.report.model import Report

@@ -4,13 +4,15 @@ import re
 import shlex
 import signal
 import threading
-from collections.abc import Callable
+from functools import partial
 from pathlib import Path
 from typing import Any
 
 import click
 
-_Command = Callable[..., Any]
+from osdu_ingest.cli.help_layout import command
+from osdu_ingest.cli.options import flag, repeatable
+
 _SERVICES = ("storage", "search", "schema", "legal", "dataset", "upload")
 _ROLES = ("storage", "search", "schema", "legal", "workflow", "dataset")
 _NOT_NEGATIVE = click.FloatRange(min=0)
@@ -21,7 +23,9 @@ def _factors(context: click.Context, option: click.Parameter, values: tuple[str,
     for value in values:
         match = re.fullmatch(r"(\w+)=([0-9]*\.?[0-9]+)", value)
         if not match or match[1] not in _SERVICES:
-            raise click.BadParameter(f"{value!r} is not SERVICE=FACTOR, with one of {', '.join(_SERVICES)}.")
+            raise click.BadParameter(
+                f"{value!r} is not SERVICE=FACTOR, where SERVICE is one of {', '.join(_SERVICES)}."
+            )
         factors[match[1]] = float(match[2])
     return factors
 
@@ -39,61 +43,116 @@ def _all_or_none(context: click.Context, option: click.Parameter, values: tuple[
     return values or None
 
 
-def _repeatable(*names: str, metavar: str, help: str) -> Callable[[_Command], _Command]:
-    return click.option(*names, metavar=metavar, multiple=True, callback=_all_or_none, help=f"{help} Repeatable.")
+_all_unless_given = partial(repeatable, callback=_all_or_none)
+_seconds = partial(click.option, type=_NOT_NEGATIVE, metavar="SECONDS")
+_share = partial(click.option, type=click.FloatRange(0, 1), default=0, metavar="SHARE")
+
+_CONTENT = [
+    click.option(
+        "--port",
+        type=click.IntRange(0, 65535),
+        default=0,
+        metavar="N",
+        help="Listen on this port of 127.0.0.1. With 0, it takes a free one.",
+    ),
+    click.option("--partition", metavar="NAME", default="opendes", help="Give the data partition this name."),
+    click.option(
+        "--database",
+        type=click.Path(dir_okay=False, path_type=Path),
+        help="Keep the records in this file. Without it, they are gone when the sandbox stops.",
+    ),
+    _all_unless_given("--schemas", metavar="FOLDER", help="Serve the schemas in this folder, not the sample ones."),
+    click.option(
+        "--provider",
+        metavar="KEY",
+        default="AZURE",
+        help="Take uploads as this provider does: AZURE, AWS_S3, ANTHOS, S3 or GCP.",
+    ),
+    _seconds("--url-seconds", default=3600, help="Let each URL for an upload or a download expire after this long."),
+]
+_ACCESS = [
+    _all_unless_given("--legal-tag", "legal_tags", metavar="TAG", help="Accept only the legal tags named this way."),
+    _all_unless_given("--group", "groups", metavar="GROUP", help="Put the caller only in the groups named this way."),
+    click.option("--acl-domain", metavar="DOMAIN", help="Refuse owner and viewer groups of any other domain."),
+    flag("--read-only", "Refuse all writes, as if the caller lacked the role for them."),
+    repeatable(
+        "--missing-role",
+        "missing_roles",
+        type=click.Choice(_ROLES),
+        help="Refuse all calls to this service, as if the caller had no role in it.",
+    ),
+    flag("--check-token", "Accept only the token that the sandbox prints. Otherwise any token works."),
+    click.option("--refresh-token", metavar="TEXT", help="Accept this OAuth2 refresh token at the path /token."),
+    flag("--rotate-refresh-tokens", "Accept each refresh token only once, and reply with the next."),
+]
+_SPEED = [
+    click.option(
+        "--latency",
+        type=_NOT_NEGATIVE,
+        default=0,
+        metavar="FACTOR",
+        help="Delay the replies. 1 is our model of a real platform, and 0.1 is ten times as fast.",
+    ),
+    repeatable("--slow", metavar="SERVICE=FACTOR", callback=_factors, help="Multiply the delay of one service."),
+    _share("--latency-noise", help="Vary each delay at random by up to this share."),
+    click.option(
+        "--write-slots",
+        type=click.IntRange(min=1),
+        default=8,
+        metavar="N",
+        help="Take this many writes at a time, and answer any more with HTTP 429.",
+    ),
+    flag("--write-queue", "Let writes beyond --write-slots wait their turn, and do not refuse them."),
+    repeatable(
+        "--slot-change",
+        "slot_changes",
+        metavar="SECONDS=SLOTS",
+        callback=_slot_changes,
+        help="Change --write-slots this long after the first write.",
+    ),
+    click.option("--retry-after", metavar="TEXT", help="Send this Retry-After header with each HTTP 429."),
+    _seconds("--index-lag", default=0, help="Let Search show a change only after this long."),
+]
+_FAULTS = [
+    _share("--fault-rate", help="Make this share of all calls fail at random."),
+    click.option("--seed", default=0, metavar="N", help="Start the random faults and delays from this number."),
+    _seconds(
+        "--gateway-timeout",
+        type=click.FloatRange(min=0, min_open=True),
+        help="Answer with HTTP 504 when a call takes longer than this.",
+    ),
+    click.option(
+        "--timed-out-writes",
+        type=click.Choice(["land", "drop"]),
+        default="land",
+        help="After an HTTP 504, still store the records (land), or do not (drop).",
+    ),
+    repeatable("--damaged-id", "damaged_ids", metavar="ID", help="Make the record with this id unreadable."),
+    click.option("--firewall-text", metavar="TEXT", help="Block requests that contain this text, as a firewall would."),
+    click.option(
+        "--max-request-bytes", type=click.IntRange(min=1), metavar="N", help="Answer larger requests with HTTP 413."
+    ),
+]
 
 
-@click.command(context_settings={"show_default": True})
-@_repeatable("--schemas", metavar="DIR", help="A folder of schemas to serve in place of the sample kinds.")
-@click.option("--database", type=click.Path(dir_okay=False, path_type=Path), help="Keep the records in this file.")
-@click.option("--port", type=click.IntRange(0, 65535), default=0, help="The loopback port; 0 takes a free one.")
-@click.option("--partition", default="opendes", help="The data partition.")
-@click.option("--provider", metavar="KEY", default="AZURE", help="The object store: AZURE, AWS_S3, ANTHOS, S3 or GCP.")
-@click.option("--url-seconds", type=_NOT_NEGATIVE, default=3600, help="Seconds until a signed URL expires.")
-@click.option("--latency", type=_NOT_NEGATIVE, default=0, help="The scale of the latency model; 1 is full size.")
-@click.option("--slow", metavar="SERVICE=FACTOR", multiple=True, callback=_factors, help="Multiply one's latency.")
-@click.option("--latency-noise", type=click.FloatRange(0, 1), default=0, help="The share by which times vary.")
-@click.option("--write-slots", type=click.IntRange(min=1), default=8, help="Writes at a time; one more gets 429.")
-@click.option("--write-queue", is_flag=True, help="A write beyond the slots waits its turn instead.")
-@click.option(
-    "--slot-change",
-    "slot_changes",
-    metavar="SECONDS=SLOTS",
-    multiple=True,
-    callback=_slot_changes,
-    help="Change the slots this long after the first write. Repeatable.",
+@command(
+    examples=["sandbox", "sandbox --port 8081 --database records.db --schemas schemas/"],
+    sections={
+        "Where it runs and what it holds": _CONTENT,
+        "Imitating access rules": _ACCESS,
+        "Imitating a slow platform": _SPEED,
+        "Imitating faults": _FAULTS,
+    },
+    context_settings={"show_default": True},
 )
-@click.option(
-    "--gateway-timeout", type=click.FloatRange(min=0, min_open=True), help="Answer 504 after this many seconds."
-)
-@click.option("--timed-out-writes", type=click.Choice(["land", "drop"]), default="land", help="Their fate after 504.")
-@click.option("--retry-after", metavar="TEXT", help="The Retry-After header of each 429.")
-@click.option("--index-lag", type=_NOT_NEGATIVE, default=0, help="Seconds until Search sees a change.")
-@click.option("--fault-rate", type=click.FloatRange(0, 1), default=0, help="The share of calls that fail.")
-@click.option("--seed", default=0, help="The seed of the faults and the noise.")
-@click.option("--acl-domain", metavar="DOMAIN", help="Refuse ACL groups of any other domain.")
-@_repeatable("--group", "groups", metavar="GROUP", help="The caller is in these ACL groups only.")
-@_repeatable("--legal-tag", "legal_tags", metavar="TAG", help="Only these legal tags are valid.")
-@click.option("--read-only", is_flag=True, help="The caller lacks the role to write.")
-@click.option(
-    "--missing-role",
-    "missing_roles",
-    type=click.Choice(_ROLES),
-    multiple=True,
-    help="The caller has no role in this service. Repeatable.",
-)
-@click.option(
-    "--damaged-id", "damaged_ids", metavar="ID", multiple=True, help="This record cannot be read. Repeatable."
-)
-@click.option("--firewall-text", metavar="TEXT", help="Answer requests that contain this text with an HTML 403.")
-@click.option("--max-request-bytes", type=click.IntRange(min=1), help="Answer larger requests with 413.")
-@click.option("--check-token", is_flag=True, help="Accept the printed token only.")
-@click.option("--refresh-token", metavar="TEXT", help="The refresh token that /token accepts.")
-@click.option("--rotate-refresh-tokens", is_flag=True, help="Each refresh token works once.")
 def sandbox(
     fault_rate: float, seed: int, read_only: bool, check_token: bool, refresh_token: str | None, **settings: Any
 ) -> None:
-    """Serve a stand-in OSDU platform on loopback, until interrupted."""
+    """Start a stand-in OSDU platform on this machine.
+
+    It prints three 'export' lines. Paste them into another terminal, and the commands there use the sandbox. It runs
+    until you press Ctrl-C, and no other machine can reach it.
+    """
     from osdu_ingest.sandbox import Faults, Sandbox
 
     if settings["slow"] and not settings["latency"]:

@@ -5,22 +5,31 @@ from typing import Any
 import click
 
 from osdu_ingest.cli import options
+from osdu_ingest.cli.help_layout import command
 from osdu_ingest.cli.summary import summarise, watched
+from osdu_ingest.cli.values import take_platform_settings
 
 
-@click.command()
+@command(
+    examples=["undo RUN --dry-run", "undo RUN --report undo.html"],
+    sections={
+        "Trying it first": [options.dry_run],
+        "Finding the run": [options.history],
+        options.OUTPUTS: [options.report],
+        options.PLATFORM: options.platform,
+    },
+)
 @click.argument("run")
-@options.dry_run
-@options.report
-@options.history
-@options.platform
 def undo(run: str, **values: Any) -> int:
-    """Soft-delete what a run created, and restore what it updated or pruned.
+    """Take back what an earlier run did.
 
-    RUN is the id in the run's summary, or a unique start of it. A record that has changed since, or that another
-    still refers to, is left as it is and named, and the exit code is then 1.
+    Records that the run created are soft-deleted, and those that it updated or deleted are restored. RUN is the run's
+    id, or enough of its start to tell it from others. The run printed it, and 'osdu-ingest history' lists all ids.
+
+    A record that has changed since, or that another record still refers to, is left as it is. The summary names it,
+    and the exit code is then 1.
     """
     from osdu_ingest import api
 
-    settings = options.take_platform_settings(values)
+    settings = take_platform_settings(values)
     return summarise(watched(api.undo, run, settings=settings, **values))

@@ -31,7 +31,9 @@ class DemoFailed(IngestError):
     """The demo did not end as it should. The message holds the end of Airflow's log."""
 
     def __init__(self, what: str, log: str) -> None:
-        super().__init__("\n".join([f"{what} Airflow's log ends:", *log.splitlines()[-_LOG_LINES_SHOWN:]]))
+        super().__init__(
+            "\n".join([f"{what} These are the last lines of Airflow's log:", *log.splitlines()[-_LOG_LINES_SHOWN:]])
+        )
 
 
 def run_demo(say: Callable[[str], None]) -> Report:
@@ -44,12 +46,12 @@ def run_demo(say: Callable[[str], None]) -> Report:
             command = [*AIRFLOW, *arguments]
             return subprocess.run(command, env=environment, cwd=home, text=True, stdout=PIPE, stderr=STDOUT)
 
-        say(f"A sandbox plays the OSDU platform at {sandbox.url}.")
-        say("Setting up a temporary Airflow ...")
+        say(f"A sandbox at {sandbox.url} stands in for an OSDU platform.")
+        say("A temporary Airflow is being set up, which takes a moment.")
         if (done := airflow("db", "migrate")).returncode:
             raise DemoFailed("Airflow could not create its database.", done.stdout)
-        say(f"Running the DAG {_DAG_ID} on a list of {len(samples)} manifests, one of them with mistakes:")
-        say("\n".join(f"  manifest#/{number} is {file.name}" for number, file in enumerate(samples)))
+        say(f"The DAG {_DAG_ID} now loads {len(samples)} manifests, and one of them has mistakes on purpose.")
+        say("\n".join(f"  The summary calls {file.name} manifest#/{number}." for number, file in enumerate(samples)))
         sandbox.add_workflow_run(_DAG_ID, _RUN_ID)
         conf = _workflow_conf(sandbox, [json.loads(file.read_bytes()) for file in samples])
         log = airflow("dags", "test", _DAG_ID, "--conf", json.dumps(conf, separators=(",", ":"))).stdout
@@ -59,16 +61,30 @@ def run_demo(say: Callable[[str], None]) -> Report:
         status = sandbox.workflow_status(_DAG_ID, _RUN_ID)
         if (report.status, status) != ("rejections", "failed") or stored != sorted(report.ids.get("created", ())):
             raise DemoFailed("The run did not end as it should.", log)
-        say(f"\n{render_text(report, colour=True)}\n")
+        # Without its id, the summary does not offer to undo a run whose history is about to be removed.
+        say(f"\n{render_text(report.model_copy(update={'run': None}), colour=True)}\n")
         _load_work_product(sandbox, say)
-        say("\n".join(["", "The platform now holds", *(f"  {record_id}" for record_id in sorted(sandbox.records()))]))
-    say(f"\nThe demo worked. The DAG run and Workflow status are '{status}' on purpose: no loss looks like success.")
+        say(
+            "\n".join(
+                [
+                    "",
+                    "The sandbox now holds these records:",
+                    *(f"  {record_id}" for record_id in sorted(sandbox.records())),
+                ]
+            )
+        )
+    say(
+        f"\nThe demo worked. The DAG run ended as '{status}', as a run that rejects records always does.\n"
+        "The sandbox, its records and the temporary Airflow are gone now.\n"
+        "To load records yourself, follow docs/quick-start.md."
+    )
     return report
 
 
 def _load_work_product(sandbox: Sandbox, say: Callable[[str], None]) -> None:
     settings = PlatformSettings(url=sandbox.url, partition=sandbox.partition, auth=AuthSettings.of(token=sandbox.token))
-    for step, uploads in (f"Loading {_WORK_PRODUCT.name} with its file, as run --files does:", 1), ("And again:", 0):
+    first = f"Next, {_WORK_PRODUCT.name} is loaded with its data file, as 'osdu-ingest run --files' would do it."
+    for step, uploads in (first, 1), ("Loading it a second time changes nothing.", 0):
         report = ingest(_WORK_PRODUCT, files=_FILES, settings=settings, history=False)
         if not (report.ok and report.uploads and report.uploads.uploaded.files == uploads):
             raise IngestError(f"The work product did not load as it should.\n{render_text(report)}")

@@ -39,9 +39,10 @@ def test_a_run_prints_its_outcome_writes_its_report_and_leaves_no_work_files(san
 @pytest.mark.parametrize(
     ("arguments", "said"),
     [
-        (["--concurrency", "0"], "concurrency: Input should be greater than or equal to 1"),
+        (["--concurrency", "0"], "--concurrency must be greater than or equal to 1."),
         (["--url", "osdu.example.com"], "must look like https://host"),
-        (["--partition", "a\nb"], "partition: String should match"),
+        (["--partition", "a\nb"], "--partition (or OSDU_PARTITION) must consist of letters"),
+        (["--name", "a b"], "--name must consist of 1 to 100 letters"),
         (["--var", "NAME"], "is not NAME=VALUE"),
         (["--report", "/dev/null/report.json"], "nothing can be written"),
         (["no-such-file.json"], "no-such-file.json does not exist"),
