@@ -47,7 +47,9 @@ def clone(tmp_path):
 
 
 @pytest.mark.parametrize(
-    "path", [path for path in PAGES if "```console" in path.read_text()], ids=lambda path: path.name
+    "path",
+    [path for path in PAGES if "```console" in path.read_text() and path.name != "quick-start.md"],  # it has its own
+    ids=lambda path: path.name,
 )
 def test_each_command_prints_what_the_page_shows(path, sandbox, clone):
     environment = environment_for(sandbox)

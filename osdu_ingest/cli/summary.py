@@ -1,7 +1,11 @@
 """Shows a run's progress while it lasts, and its summary afterwards."""
 
-from collections.abc import Callable
+import shlex
+from collections.abc import Callable, Iterator
 from typing import TYPE_CHECKING, Any
+
+import click
+from click.core import ParameterSource
 
 from osdu_ingest.cli.streams import say
 
@@ -25,5 +29,14 @@ def watched(action: Callable[..., "Report"], *arguments: Any, **values: Any) -> 
 def summarise(report: "Report") -> int:
     from osdu_ingest.report.text import render_text
 
-    say(render_text(report, colour=True))
+    undo = f"osdu-ingest undo {report.run}"
+    say(render_text(report, colour=True).replace(undo, " ".join([undo, *_options_that_find_the_run()])))
     return report.exit_code
+
+
+def _options_that_find_the_run() -> Iterator[str]:
+    """Without them, the summary's command would look in another history."""
+    context = click.get_current_context()
+    for name in "history", "url", "partition":
+        if context.get_parameter_source(name) is ParameterSource.COMMANDLINE:
+            yield f"--{name} {shlex.quote(context.params[name])}"

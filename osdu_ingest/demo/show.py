@@ -64,15 +64,8 @@ def run_demo(say: Callable[[str], None]) -> Report:
         # Without its id, the summary does not offer to undo a run whose history is about to be removed.
         say(f"\n{render_text(report.model_copy(update={'run': None}), colour=True)}\n")
         _load_work_product(sandbox, say)
-        say(
-            "\n".join(
-                [
-                    "",
-                    "The sandbox now holds these records:",
-                    *(f"  {record_id}" for record_id in sorted(sandbox.records())),
-                ]
-            )
-        )
+        say("\nThe sandbox now holds these records:")
+        say("\n".join(f"  {record_id}" for record_id in sorted(sandbox.records())))
     say(
         f"\nThe demo worked. The DAG run ended as '{status}', as a run that rejects records always does.\n"
         "The sandbox, its records and the temporary Airflow are gone now.\n"
