@@ -12,7 +12,8 @@ from contextlib import suppress
 from itertools import count
 from pathlib import Path
 
-from osdu_ingest.common.locations import afresh, is_local, real_path, write_atomically
+from osdu_ingest.common.locations import afresh, is_local, real_path
+from osdu_ingest.common.writing import write_atomically
 from osdu_ingest.records.findings import FINDINGS_COLUMN
 
 _log = logging.getLogger(__name__)
