@@ -9,6 +9,7 @@ import msgspec
 from osdu_ingest.errors import UsageError
 from osdu_ingest.history.history import EventNote, History
 from osdu_ingest.history.journal import Ending, Event, RunEnd, RunStart, record_in
+from osdu_ingest.history.run_ids import run_named
 from osdu_ingest.records.changes import Changes, ValueChange, changes_between
 
 Deed = Literal["create", "update", "delete", "adopt"]
@@ -88,11 +89,8 @@ def account_of(history: History, subject: str | None) -> Account:
             raise UsageError(f"The history at {history.folder} knows no record {subject}.")
         theirs = "id IN (SELECT run FROM segments WHERE ord IN (SELECT ord FROM events WHERE events.id = ?))"
         return Account("record", _runs(history, theirs, record_id), writes)
-    runs = _runs(history, "instr(id, ?) = 1", subject)
-    if len(runs) != 1:
-        found = f"{len(runs):,} runs whose id starts with" if runs else "no run"
-        raise UsageError(f"The history at {history.folder} has {found} {subject}. `osdu-ingest history` lists all.")
-    return Account("run", runs, _writes(history, "run = ? AND action != 'adopt'", runs[0].id))
+    run = run_named(subject, [run for (run,) in history.query("SELECT id FROM runs")], history.folder)
+    return Account("run", _runs(history, "id = ?", run), _writes(history, "run = ? AND action != 'adopt'", run))
 
 
 def _runs(history: History, condition: str, *values: str) -> list[PastRun]:

@@ -15,7 +15,7 @@ import msgspec
 from msgspec import Raw
 
 from osdu_ingest.common.json_text import decode, encode
-from osdu_ingest.common.locations import entries_of
+from osdu_ingest.common.locations import cause_of, entries_of
 from osdu_ingest.common.writing import write_atomically
 from osdu_ingest.errors import HistoryError
 from osdu_ingest.history.claims import Claim
@@ -71,6 +71,11 @@ class Event(msgspec.Struct, kw_only=True, omit_defaults=True, gc=False):
     @property
     def sent(self) -> Raw:
         return self.source if self.merged == NOTHING else self.merged
+
+    @property
+    def content(self) -> bytes:
+        """The record that the request stores or deletes."""
+        return bytes(self.before if self.action == "delete" else self.sent)
 
     def as_stored(self) -> Record | None:
         """The record that the event leaves on the platform, or None after a delete."""
@@ -161,8 +166,7 @@ class Journal:
 
 
 def _unreachable(what: str, path: Path, error: Exception) -> HistoryError:
-    cause = getattr(error, "strerror", None) or type(error).__name__
     return HistoryError(
-        f"The history at {path} cannot be {what} ({cause}), and no record is written without it. "
+        f"The history at {path} cannot be {what} ({cause_of(error)}), and no record is written without it. "
         "Mend that, or choose another place with --history (in Airflow, with the setting [osdu] history)."
     )

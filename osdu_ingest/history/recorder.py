@@ -99,3 +99,10 @@ class Recorder:
     def written(self) -> None:
         """Until a segment is in the journal, each carries the run's start, since any may be the only one."""
         self._start = None
+
+
+def record_aside(history: History, run: RunIdentity, **parts: Any) -> None:
+    """Write a segment without the run's start, which only saving announces. Keywords are fields of Segment."""
+    recorder = Recorder(history, run)
+    recorder.written()
+    recorder.write(**parts)

@@ -4,7 +4,7 @@ from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
 
 from osdu_ingest.history.claims import Claim
-from osdu_ingest.history.recorder import Recorder
+from osdu_ingest.history.recorder import record_aside
 from osdu_ingest.landing.ledger import Ledger
 from osdu_ingest.landing.ranks import Ranking
 from osdu_ingest.landing.standing import stored_later
@@ -79,6 +79,4 @@ def _by_rank(ids: Iterable[str], ranks: Mapping[str, str]) -> dict[str, list[str
 
 def _keep(job: Job, claim: Claim) -> None:
     if job.history and (claim.ids or claim.ledger_files):
-        recorder = Recorder(job.history, job.run)
-        recorder.written()  # it is for the stage to tell of the run's start
-        recorder.journal.write(recorder.segment(claim=claim))
+        record_aside(job.history, job.run, claim=claim)

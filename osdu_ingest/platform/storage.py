@@ -32,6 +32,11 @@ class StoredRecord(msgspec.Struct, gc=False):
     tags: Any = None
     modified: str | None = msgspec.field(default=None, name="modifyTime")
 
+    @property
+    def owners(self) -> tuple[str, ...]:
+        """Sorted, so that equal lists compare as equal."""
+        return tuple(sorted((self.acl or {}).get("owners") or ()))
+
     def content(self) -> Record:
         """The record in the form in which it is sent to Storage."""
         blocks = {name: value for name in _BLOCKS if (value := getattr(self, name)) is not None}

@@ -16,7 +16,7 @@ class FieldType:
 
     def __init__(self, reducer: Reducer, demands: list[Placed]) -> None:
         self._reducer, self._demands = reducer, demands
-        self._schemas = [each for each in reducer.possible(demands) if isinstance(each.schema, dict)]
+        self._schemas = reducer.possible(demands)
 
     @classmethod
     def of_record(cls, schema: Any = True) -> "FieldType":

@@ -25,7 +25,7 @@ class Fields:
     def __init__(self, reducer: Reducer, patterns: Patterns, demands: list[Placed], steps: tuple[str | None, ...]):
         """None in `steps` stands for any position in a list."""
         self._reducer, self._patterns, self._steps = reducer, patterns, steps
-        self._schemas = [each for each in reducer.possible(demands) if isinstance(each.schema, dict)]
+        self._schemas = reducer.possible(demands)
         self._declaring = [(schema["properties"], home) for schema, home in self._schemas if schema.get("properties")]
         self._covering = [each for each in self._schemas if not _OTHER_KEYS.isdisjoint(each.schema)]
         self._members: dict[str, Fields | bool] = {_FREE_FORM: False}

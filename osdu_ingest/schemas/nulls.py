@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from typing import Any
 
-from osdu_ingest.common.json_text import pointer
+from osdu_ingest.common.json_text import members_of, pointer
 from osdu_ingest.records.findings import Finding
 from osdu_ingest.records.limits import MAX_FINDINGS_PER_RECORD
 from osdu_ingest.records.references import Record
@@ -34,7 +34,7 @@ def without_refused_nulls(
 
 
 def _null_keys(value: Any, steps: Steps) -> Iterator[Steps]:
-    for step, member in value.items() if type(value) is dict else enumerate(value) if type(value) is list else ():
+    for step, member in members_of(value):
         if member is None and type(step) is str:
             yield (*steps, step)
         elif type(member) is dict or type(member) is list:

@@ -92,9 +92,9 @@ class Reducer:
         combined = members[0] if alone else {"allOf": members or [True]}
         return Rules(combined | {"definitions": self._definitions}, self._compilable)
 
-    def possible(self, demands: Iterable[Placed]) -> Iterator[Placed]:
-        """Each schema that may describe the same value as these do, be it only as one alternative."""
-        return self._flatten(demands, _possibilities, {})
+    def possible(self, demands: Iterable[Placed]) -> list[Placed]:
+        """Every schema object that may apply to the same value as these do, even if only as one alternative."""
+        return [each for each in self._flatten(demands, _possibilities, {}) if isinstance(each.schema, dict)]
 
     def _flatten(
         self, demands: Iterable[Placed], inner: Callable[[Any], Iterable[Any]], finished: dict[str, bool]

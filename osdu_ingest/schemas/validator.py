@@ -80,7 +80,7 @@ class Validator:
         demands = [
             Placed(schema["properties"]["data"], home)
             for schema, home in reducer.possible([Placed(self.schema)])
-            if isinstance(schema, dict) and "data" in schema.get("properties", ())
+            if "data" in schema.get("properties", ())
         ]
         return Fields(reducer, self._shared.patterns, demands, ("data",))
 

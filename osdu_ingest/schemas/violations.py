@@ -6,7 +6,7 @@ from typing import Any
 
 from jsonschema import FormatChecker, ValidationError
 
-from osdu_ingest.common.json_text import excerpt, pointer
+from osdu_ingest.common.json_text import excerpt, general_pointer, pointer
 from osdu_ingest.records.findings import Code, Finding
 from osdu_ingest.records.ids import MAX_ID_BYTES, is_typed_id
 from osdu_ingest.schemas.formats import EXAMPLES, FORMATS, is_date_time
@@ -69,7 +69,7 @@ def _explain(error: ValidationError, prefix: tuple[str, ...], keywords: Keywords
 
 
 def _finding(steps: list[Any], in_short: str, message: str, hint: str | None = None) -> Finding:
-    subject = f"{pointer(*('*' if isinstance(step, int) else step for step in steps)) or '/'} {in_short}"
+    subject = f"{general_pointer(*steps) or '/'} {in_short}"
     return Finding(Code.SCHEMA_VIOLATION, pointer(*steps), message, subject, hint)
 
 

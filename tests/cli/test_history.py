@@ -85,7 +85,7 @@ def test_a_segment_without_a_start_is_no_run(sandbox, history):
 
 def test_what_the_history_does_not_know(runs, history, sandbox, tmp_path):
     assert "has no run nonsense" in history("nonsense", code=2)
-    assert "has 2 runs whose id starts with 2" in history("2", code=2)
+    assert "2 runs start with 2" in history("2", code=2)
     assert "has no runs" in history("--history", str(tmp_path / "other"))
     with pytest.raises(UsageError, match="knows no record"):
         read_history(f"{B}x", settings=settings_for(sandbox))

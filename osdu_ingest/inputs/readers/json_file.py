@@ -1,6 +1,7 @@
 """A file that is one JSON value."""
 
-from osdu_ingest.common.json_text import explain_fault, to_utf8
+from osdu_ingest.common.json_faults import explain_fault
+from osdu_ingest.common.json_text import to_utf8
 from osdu_ingest.inputs.found_records import RecordText
 from osdu_ingest.inputs.readers import Reader
 from osdu_ingest.inputs.shapes import records_in_value

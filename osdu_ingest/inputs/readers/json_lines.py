@@ -5,7 +5,8 @@ from collections.abc import Iterator
 
 from msgspec import Raw
 
-from osdu_ingest.common.json_text import decode_exactly, explain_fault, to_utf8
+from osdu_ingest.common.json_faults import explain_fault
+from osdu_ingest.common.json_text import decode_exactly, to_utf8
 from osdu_ingest.inputs.found_records import RecordText
 from osdu_ingest.inputs.readers import Reader
 from osdu_ingest.inputs.shapes import records_in_items

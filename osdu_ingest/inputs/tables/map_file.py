@@ -7,7 +7,8 @@ from typing import Any
 
 import yaml
 
-from osdu_ingest.common.json_text import decode, decode_exactly, encode, explain_fault, to_utf8
+from osdu_ingest.common.json_faults import explain_fault
+from osdu_ingest.common.json_text import decode, decode_exactly, encode, to_utf8
 from osdu_ingest.inputs.tables.templates import MapFault
 
 _MOST_BYTES = 16 * 2**20

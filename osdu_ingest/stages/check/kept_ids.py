@@ -5,7 +5,7 @@ from collections.abc import Collection, Iterator
 from osdu_ingest.common.json_text import encode
 from osdu_ingest.history.history import History
 from osdu_ingest.history.keys import KeyedManifest, KeyedRecord
-from osdu_ingest.history.recorder import Recorder
+from osdu_ingest.history.recorder import record_aside
 from osdu_ingest.history.tables import digest
 from osdu_ingest.stages.check.anonymous import Digests, Manifest, anonymous_manifests
 from osdu_ingest.stages.check.corrections import Corrections
@@ -49,9 +49,7 @@ def note_handed_out(load: Load, indexes: Collection[int], job: Job) -> None:
 
 def _record(news: list[KeyedManifest], history: History, job: Job) -> None:
     if news:
-        recorder = Recorder(history, job.run)
-        recorder.written()  # only saving announces a run, so one that writes nothing is never listed
-        recorder.journal.write(recorder.segment(keyed=news))
+        record_aside(history, job.run, keyed=news)
 
 
 class _AnonymousRecords:

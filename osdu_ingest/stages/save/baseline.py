@@ -44,10 +44,14 @@ def latest_to_land(history: History, last: EventNote, stored: Record, version: i
 
 def is_as_sent(event: Event, stored: Record | None) -> bool:
     """Whether the record is just as the event left it. None stands for a record that is not on the platform."""
-    sent = event.as_stored()
-    if sent is None or stored is None:
-        return sent is stored
-    return not any(differences(sent, stored))
+    return are_same(event.as_stored(), stored)
+
+
+def are_same(one: Record | None, other: Record | None) -> bool:
+    if one is None or other is None:
+        return one is other
+    # Seeing that the data differs is far quicker than finding out where.
+    return (one.get("data") or {}) == (other.get("data") or {}) and not any(differences(one, other))
 
 
 def deleted_by_others(storage: Storage, gone: Mapping[str, Sequence[EventNote]], all_are_gone: bool) -> set[str]:

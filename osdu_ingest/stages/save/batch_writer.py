@@ -19,8 +19,7 @@ from osdu_ingest.records.ids import split_reference
 from osdu_ingest.records.limits import MAX_RECORDS_PER_WRITE, oversized_cycle
 from osdu_ingest.records.references import with_parent_versions
 from osdu_ingest.stages.save.outcomes import Outcomes
-from osdu_ingest.stages.save.parts import Plans, Texts, content_of
-from osdu_ingest.stages.save.planner import Plan
+from osdu_ingest.stages.save.plans import Plan, Plans, Texts
 from osdu_ingest.stages.save.refusals import KnownRefusals, Trait, refusal_finding, traits_of
 from osdu_ingest.stages.save.sender import Sender, TooLarge
 from osdu_ingest.stages.save.splitting import atoms_of, halves, in_turns
@@ -38,7 +37,13 @@ class BatchWriter:
     """Narrows a failed batch down to the records at fault, and stores the others."""
 
     def __init__(
-        self, texts: Texts, platform: Platform, planner: Plans, outcomes: Outcomes, sender: Sender, uploader: Uploader
+        self,
+        texts: Texts,
+        platform: Platform,
+        planner: Plans,
+        outcomes: Outcomes,
+        sender: Sender,
+        uploader: Uploader,
     ) -> None:
         self._uploader = uploader
         self._all_texts, self._platform, self._planner = texts, platform, planner
@@ -178,7 +183,7 @@ class BatchWriter:
     async def _narrow_refusal(self, slot: Slot, batch: list[int], refusal: Refusal) -> None:
         batch = self._outcomes.still_open(batch)
         if refusal.status == 413:
-            half = sum(len(content_of(self._events[index])) for index in batch) // 2
+            half = sum(len(self._events[index].content) for index in batch) // 2
             self.most_bytes = min(self.most_bytes, max(self._sender.most_bytes_accepted, half))
         elif refusal.status == 403 and not refusal.from_service:
             await self._require_open_gateway(refusal)
@@ -257,7 +262,7 @@ class BatchWriter:
 
     def _traits_of(self, index: int) -> set[Trait]:
         if index not in self._traits:
-            self._traits[index] = traits_of(decode(content_of(self._events[index])), self._outcomes.held.get(index))
+            self._traits[index] = traits_of(decode(self._events[index].content), self._outcomes.held.get(index))
         return self._traits[index]
 
 

@@ -1,21 +1,17 @@
 """Sets records beside what Storage holds of them."""
 
-import re
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping
 from typing import NamedTuple
 
-from osdu_ingest.common.json_text import decode, encode
+from osdu_ingest.common.json_text import decode
 from osdu_ingest.history.journal import NOTHING
 from osdu_ingest.platform.storage import Holdings, Storage
 from osdu_ingest.records.equality import differences
 from osdu_ingest.records.ids import split_reference
 from osdu_ingest.records.merging import LEGAL_LISTS, Inheritance, inheriting
 from osdu_ingest.records.references import Record, parent_references
+from osdu_ingest.stages.save.long_integers import has_integer_beyond_64_bits, may_be_rounded
 from osdu_ingest.state.load import Entry
-
-_STRING_OR_LONG_INTEGER = re.compile(rb'"(?:[^"\\]++|\\.)*+"|[:,\[](-?\d{19,}+)(?![.eE])')
-_DIGITS_TO_ZERO = bytes.maketrans(b"123456789", b"0" * 9)
-_PERHAPS_ROUNDED = re.compile(rb"[:,\[]-?\d(?:\.\d+)?e\+?(?:1[89]|[2-9]\d|\d{3})")
 
 
 class Pair(NamedTuple):
@@ -42,11 +38,11 @@ class Comparer:
         for index, text in texts.items():
             if (record_id := self._entries[index].id) not in holdings.records:
                 continue
-            if exact := _has_integer_beyond_64_bits(text):
+            if exact := has_integer_beyond_64_bits(text):
                 self._storage.fetch_into(holdings, record_id)  # a batch read rounds it
             source, stored = decode(text), holdings.records[record_id].content()
             is_same = not any(differences(source, stored))
-            if not is_same and not exact and _may_be_rounded(stored):
+            if not is_same and not exact and may_be_rounded(stored):
                 self._storage.fetch_into(holdings, record_id)  # what is kept of it must be exact too
                 stored = holdings.records[record_id].content()
             if not is_same and "ancestry" in source:
@@ -81,25 +77,3 @@ class Comparer:
             return {index: None for index in texts if self._entries[index].id not in present}
         same = [index for index, pair in self.pairs(holdings, texts) if pair.is_same]
         return {index: holdings.records[self._entries[index].id].version for index in same}
-
-
-def read_exactly(storage: Storage, ids: Sequence[str]) -> Holdings:
-    """For content that the history keeps, in which no integer may be rounded as a batch read does."""
-    holdings = storage.read(ids)
-    for record in list(holdings.records.values()):
-        if _may_be_rounded([record.data, record.meta]):
-            storage.fetch_into(holdings, record.id)
-    return holdings
-
-
-def _may_be_rounded(value: object) -> bool:
-    """Whether it has a float so large that it may have been an integer. Few have an exponent, which is quick to see."""
-    text = encode(value)
-    return b"0e0" in text.translate(_DIGITS_TO_ZERO, b"+") and _PERHAPS_ROUNDED.search(text) is not None
-
-
-def _has_integer_beyond_64_bits(text: bytes) -> bool:
-    """The text must be compact. Nearly all records lack 19 digits in a row, which is quick to see."""
-    return b"0" * 19 in text.translate(_DIGITS_TO_ZERO) and any(
-        match[1] and not -(2**63) <= int(match[1]) < 2**63 for match in _STRING_OR_LONG_INTEGER.finditer(text)
-    )

@@ -8,7 +8,8 @@ from osdu_ingest.stages.pipeline import Job
 from osdu_ingest.stages.save.comparer import Comparer
 from osdu_ingest.stages.save.membership import check_naming
 from osdu_ingest.stages.save.outcomes import Outcomes
-from osdu_ingest.stages.save.planner import Plan, Planner
+from osdu_ingest.stages.save.planner import Planner
+from osdu_ingest.stages.save.plans import Plan
 from osdu_ingest.state.load import Load, Outcome
 from osdu_ingest.state.work_folder import RecordTexts
 
@@ -27,8 +28,4 @@ def datasets_to_register(load: Load, job: Job) -> list[int]:
         for some in pool.map(planner.first_look, map(list, evenly(at_stake, MAX_IDS_PER_READ))):
             plans |= some
         outcomes.planned(plans)
-        return [
-            index
-            for index in outcomes.still_open(at_stake)
-            if index in load.state.uploads and (index not in plans or plans[index].sends_file)
-        ]
+        return [index for index in outcomes.still_open(at_stake) if outcomes.needs_upload(index, plans)]

@@ -8,8 +8,7 @@ from osdu_ingest.history.recorder import Recorder
 from osdu_ingest.records.findings import Finding
 from osdu_ingest.records.ids import reference_to, split_reference
 from osdu_ingest.records.references import reference_paths
-from osdu_ingest.stages.save.parts import Texts
-from osdu_ingest.stages.save.planner import Plan
+from osdu_ingest.stages.save.plans import Plan, Texts
 from osdu_ingest.state.links import links_within
 from osdu_ingest.state.load import Load, Outcome
 
@@ -83,6 +82,10 @@ class Outcomes:
                 recorder.confirm(record_id, plan.confirms, plan.version)
             if recorder and plan.event and plan.event.action == "adopt":
                 recorder.adopt(plan.event)
+
+    def needs_upload(self, index: int, plans: Mapping[int, Plan]) -> bool:
+        """Whether a pending record's file must be sent, going by the first look. One without a plan is new."""
+        return index in self.uploads and (index not in plans or plans[index].sends_file)
 
     def written(self, versions: Mapping[int, int | None]) -> None:
         """A record that was deleted has no version."""

@@ -3,7 +3,6 @@
 import threading
 from collections.abc import Container, Mapping, Sequence
 
-import msgspec
 from msgspec import Raw
 
 from osdu_ingest.common.json_text import decode, encode, excerpt
@@ -12,7 +11,7 @@ from osdu_ingest.history.history import EventNote
 from osdu_ingest.history.journal import NOTHING, Event, record_in
 from osdu_ingest.history.tables import digest
 from osdu_ingest.platform.storage import Holdings, StoredRecord
-from osdu_ingest.records.changes import Changes, changes_between
+from osdu_ingest.records.changes import changes_between
 from osdu_ingest.records.equality import ABSENT, differences
 from osdu_ingest.records.files import NOT_YET_UPLOADED, as_loaded, pointed_at_stored, store_path, with_store_path
 from osdu_ingest.records.findings import Code, Finding
@@ -22,6 +21,7 @@ from osdu_ingest.schemas.catalog import Catalog
 from osdu_ingest.stages.pipeline import Job
 from osdu_ingest.stages.save.baseline import deleted_by_others, last_landed, latest_to_land
 from osdu_ingest.stages.save.comparer import Comparer, Pair
+from osdu_ingest.stages.save.plans import Plan
 from osdu_ingest.state.load import Load, Outcome
 from osdu_ingest.state.meter import Meter
 from osdu_ingest.state.work_folder import RecordTexts
@@ -29,20 +29,6 @@ from osdu_ingest.state.work_folder import RecordTexts
 _HIDDEN = Finding(Code.NO_ACCESS, "/id", "A record with this id is stored, but you may not view it.", "view")
 _BLOCKED = Finding(Code.NO_ACCESS, "/id", "A firewall in front of Storage blocks every read of this id.", "firewall")
 _DELETED = Finding(Code.DELETED_ON_PLATFORM, "", "Somebody deleted this record after it was last loaded.")
-
-
-class Plan(msgspec.Struct, gc=False):
-    """What is to become of one record. While its outcome is `pending`, it needs the write that `event` describes."""
-
-    outcome: Outcome = Outcome.PENDING
-    event: Event | None = None  # for the history; for a record that needs no write, only if there is news
-    version: int | None = None  # of the stored record, if there is one
-    owners: tuple[str, ...] = ()
-    findings: list[Finding] = []
-    changes: Changes | None = None
-    confirms: int | None = None  # the order of an earlier run's event that turns out to have been done
-    sends_file: bool = False  # the record is to point to a file that the platform does not have yet
-    unindexed: bool = False  # it is written for Search's sake, so a read cannot tell whether that has happened
 
 
 class _Conflict(Exception):
@@ -194,7 +180,7 @@ class Planner:
 
 
 def _plan_for(stored: StoredRecord, outcome: Outcome = Outcome.PENDING) -> Plan:
-    return Plan(outcome, version=stored.version, owners=tuple(sorted((stored.acl or {}).get("owners") or ())))
+    return Plan(outcome, version=stored.version, owners=stored.owners)
 
 
 def _drift_finding(field: str, base: Record | None, pair: Pair) -> Finding:

@@ -1,31 +1,25 @@
 """Soft-deletes the records that a named load has withdrawn, as far as that is safe."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterator, Mapping
 from itertools import chain
 
 from osdu_ingest.common.batches import evenly
-from osdu_ingest.common.json_text import decode, encode
+from osdu_ingest.common.json_text import decode
 from osdu_ingest.common.phrases import counted
-from osdu_ingest.history.history import EventNote
-from osdu_ingest.history.journal import record_in
 from osdu_ingest.history.recorder import Recorder
-from osdu_ingest.platform.storage import MAX_IDS_PER_READ, Holdings, StoredRecord
-from osdu_ingest.records.files import as_loaded
-from osdu_ingest.records.findings import Code, Finding
+from osdu_ingest.platform.storage import MAX_IDS_PER_READ
+from osdu_ingest.records.findings import Code
 from osdu_ingest.records.ids import ID
-from osdu_ingest.records.merging import changed_fields, inheriting
 from osdu_ingest.stages.pipeline import Job
 from osdu_ingest.stages.save.membership import Members
+from osdu_ingest.stages.save.pruning_judge import PruningJudge
 from osdu_ingest.stages.save.referrers import Link, links_from, stored_links
-from osdu_ingest.stages.save.reversal import HIDDEN, Reversal, Step
+from osdu_ingest.stages.save.reversal import Reversal
 from osdu_ingest.stages.save.survey import survey
 from osdu_ingest.stages.save.trails import Trails
 from osdu_ingest.state.load import Load, Outcome, State
 from osdu_ingest.state.work_folder import RecordTexts
 
-_HELD_BY_OTHER_NAMES = """
-    SELECT id, min(name) FROM members WHERE name != ? AND id IN (SELECT value FROM json_each(?)) GROUP BY id
-"""
 _KNOWN = """
     SELECT id FROM (SELECT id, action, ending, max(ord) FROM events WHERE ending IS NOT 'refused' GROUP BY id)
     WHERE action != 'delete' OR ending IS NOT 'done'
@@ -41,13 +35,12 @@ def prune(load: Load, texts: RecordTexts, members: Members, job: Job, recorder: 
         return
     withdrawn = Load(state=State(options=state.options))
     reversal = Reversal(withdrawn, job, recorder)
-    reversal.add(survey(job, state.withdrawn, _Judge(Trails(job.history), members.name, state.withdrawn).steps))
+    judge = PruningJudge(Trails(job.history), members.name, state.withdrawn)
+    reversal.add(survey(job, state.withdrawn, judge.steps))
     if going := reversal.to_delete():
         reversal.keep_targets(_links_of_those_that_stay(load, texts, going, job))
-    count, most = (
-        sum(bool(reversal.steps[index].seen) for index in reversal.to_delete().values()),
-        load.options.max_prune,
-    )
+    count = sum(bool(reversal.steps[index].seen) for index in reversal.to_delete().values())
+    most = load.options.max_prune
     if 100 * count > most * len(members.ids):
         state.not_pruned = (
             f"{count:,} of its {counted(len(members.ids), 'record')} would go, which is more than {most:g}%. "
@@ -87,45 +80,3 @@ def _links_of_those_that_stay(load: Load, texts: RecordTexts, going: Mapping[str
     others = set(chain(in_load, (record_id for (record_id,) in job.history.query(_KNOWN))))
     others.difference_update(going, (load.entries[index].id for index in as_in_source))
     yield from stored_links(job, sorted(others), going)
-
-
-class _Judge:
-    def __init__(self, trails: Trails, name: str, ids: Sequence[str]) -> None:
-        self._trails, self._history, self._name = trails, trails.history, name
-        self._holders: dict[str, str] = dict(self._history.query(_HELD_BY_OTHER_NAMES, name, encode(ids).decode()))
-
-    def steps(self, ids: Sequence[str], holdings: Holdings) -> list[Step]:
-        return [self._step(record_id, trail, holdings) for record_id, trail in self._history.trails(ids).items()]
-
-    def _step(self, record_id: str, trail: list[EventNote], holdings: Holdings) -> Step:
-        stored = holdings.records.get(record_id)
-        step, landed = Step.about(record_id, "", stored), self._trails.landed(trail, stored)
-        step.deletes = True
-        if record_id in holdings.hidden:
-            return step.refuse(HIDDEN)
-        if stored:
-            reason = self._reason_to_keep(stored, landed)
-            return step.refuse(Finding(Code.CHANGED_SINCE, "", reason)) if reason else step.describe(stored.content())
-        if landed and (landed[-1].action, landed[-1].ending) == ("delete", "unindexed"):
-            return step.repeating_delete(landed[-1], self._history.event(landed[-1]))
-        return step.needless()
-
-    def _reason_to_keep(self, stored: StoredRecord, landed: list[EventNote]) -> str | None:
-        if not self._was_created_by_name(landed):
-            return "No run of this name created it."
-        if stored.id in self._holders:
-            return f"It also belongs to the load {self._holders[stored.id]}."
-        last = self._history.event(landed[-1])
-        source = as_loaded(record_in(last.source) or {}, content := stored.content())
-        if changed := changed_fields(inheriting(source, last.inherited), content):
-            return f"Somebody else has changed it, at {', '.join(sorted(changed)[:5])}."
-        return None
-
-    def _was_created_by_name(self, landed: list[EventNote]) -> bool:
-        trails = self._trails
-        standing = trails.standing([note.order for note in landed])
-        for note in reversed(landed):
-            run = trails.run_of[note.order]
-            if note.order in standing and not trails.undoes[run] and (note.is_new or note.action == "delete"):
-                return note.is_new and trails.name_of[run] == self._name
-        return False

@@ -1,81 +1,28 @@
 """Deletes records or restores earlier content, through the machinery that saves a load."""
 
-import sys
 from collections.abc import Container, Iterable, Mapping, Sequence
-from functools import lru_cache
 
-import msgspec
 from msgspec import Raw
 
 from osdu_ingest.common.graph import spread
-from osdu_ingest.common.json_text import decode, encode, encode_sorted
+from osdu_ingest.common.json_text import decode, encode
 from osdu_ingest.history.history import EventNote
 from osdu_ingest.history.journal import NOTHING, Event
 from osdu_ingest.history.recorder import Recorder
-from osdu_ingest.history.tables import digest
-from osdu_ingest.platform.storage import StoredRecord
 from osdu_ingest.records.changes import changes_between
 from osdu_ingest.records.findings import Code, Finding
-from osdu_ingest.records.ids import reference_to, split_reference
-from osdu_ingest.records.merging import inheriting
-from osdu_ingest.records.references import Record, find_references, parent_references
 from osdu_ingest.stages.pipeline import Job
-from osdu_ingest.stages.save.comparer import Comparer, read_exactly
-from osdu_ingest.stages.save.planner import Plan
+from osdu_ingest.stages.save.comparer import Comparer
+from osdu_ingest.stages.save.long_integers import read_exactly
+from osdu_ingest.stages.save.plans import Plan
 from osdu_ingest.stages.save.referrers import Link, referred_to_by
 from osdu_ingest.stages.save.reversal_outcomes import Deleting, Restoring
+from osdu_ingest.stages.save.reversal_steps import HIDDEN, Step
 from osdu_ingest.stages.save.saver import Saver
 from osdu_ingest.state.links import links_within
-from osdu_ingest.state.load import Entry, Load, Outcome
+from osdu_ingest.state.load import Load, Outcome
 
-HIDDEN = Finding(Code.NO_ACCESS, "/id", "You may no longer view this record.", "view")
 _CHANGED_MEANWHILE = Finding(Code.CHANGED_SINCE, "", "Somebody changed the record while this run was under way.")
-
-
-class Step(msgspec.Struct, gc=False):
-    """What is to become of one record. While its outcome is `pending`, it is to be deleted or restored."""
-
-    entry: Entry
-    outcome: Outcome = Outcome.PENDING
-    finding: Finding | None = None
-    deletes: bool = False
-    content: EventNote | None = None  # its `before` is restored, or is the record whose delete is repeated
-    source: EventNote | None = None  # its `source` holds again after the restore
-    repeats: bool = False  # an earlier request took effect, but Search may not have heard of it
-    seen: bytes | None = None  # the digest of what was stored when this was decided
-    version: int | None = None
-    owners: tuple[str, ...] = ()
-
-    @classmethod
-    def about(cls, record_id: str, place: str, stored: StoredRecord | None, content: Record | None = None) -> "Step":
-        """A caller that has the stored record's `content` at hand saves making it again."""
-        step = cls(Entry(record_id, sys.intern(stored.kind) if stored else "", place, -1, 0, 0))
-        if stored:
-            step.seen, step.version = _digest_of(content or stored.content()), stored.version
-            step.owners = tuple(map(sys.intern, sorted((stored.acl or {}).get("owners") or ())))
-        return step
-
-    def describe(self, record: Record) -> "Step":
-        """Note what the order and size of the requests depend on."""
-        entry = self.entry
-        entry.kind, entry.size = sys.intern(record["kind"]), len(encode(record))
-        entry.references = tuple(dict.fromkeys(map(_without_version, find_references(record))))
-        if not self.deletes and "ancestry" in record:
-            entry.open_parents = tuple(split_reference(parent)[0] for parent in parent_references(record))
-        return self
-
-    def repeating_delete(self, note: EventNote, delete: Event) -> "Step":
-        self.deletes = self.repeats = True
-        self.content, self.version = note, delete.version_before
-        return self.describe(decode(delete.before))
-
-    def refuse(self, finding: Finding) -> "Step":
-        self.outcome, self.finding = Outcome.REJECTED, finding
-        return self
-
-    def needless(self) -> "Step":
-        self.outcome = Outcome.UNCHANGED
-        return self
 
 
 class Reversal:
@@ -146,7 +93,7 @@ class Reversal:
                 plan.findings = [HIDDEN]
             elif step.deletes and step.seen and not stored:
                 plan.outcome = Outcome.UNCHANGED
-            elif (_digest_of(content) if content else None) != step.seen:
+            elif not step.has_seen(content):
                 plan.findings = [_CHANGED_MEANWHILE]
             elif step.deletes:
                 before, version = (encode(content), stored.version) if stored else (text, step.version)
@@ -155,7 +102,7 @@ class Reversal:
                 plan.event = event = _restore_event(step, Raw(text), sources.get(index), inherited.get(index))
                 if stored and content:
                     event.before, event.version_before = Raw(encode(content)), stored.version
-                    plan.changes = changes_between(content, inheriting(decode(text), event.inherited))
+                    plan.changes = changes_between(content, event.as_stored() or {})
         return plans
 
     def _events(self, notes: Mapping[int, EventNote | None]) -> dict[int, Event]:
@@ -173,12 +120,3 @@ def _restore_event(step: Step, content: Raw, earlier: Event | None, inherited: d
 
 def _plan_for(step: Step) -> Plan:
     return Plan(version=step.version, owners=step.owners, unindexed=step.repeats)
-
-
-def _digest_of(content: Record) -> bytes:
-    return digest(encode_sorted(content))
-
-
-@lru_cache(maxsize=8192)  # many records refer to the same few
-def _without_version(reference: str) -> str:
-    return sys.intern(reference_to(split_reference(reference)[0]))

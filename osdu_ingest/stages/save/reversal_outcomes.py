@@ -5,7 +5,7 @@ from collections.abc import Mapping
 from osdu_ingest.common.graph import reverse, spread
 from osdu_ingest.history.recorder import Recorder
 from osdu_ingest.stages.save.outcomes import Outcomes
-from osdu_ingest.stages.save.parts import Texts
+from osdu_ingest.stages.save.plans import Texts
 from osdu_ingest.stages.save.referrers import referred_to_by
 from osdu_ingest.state.load import Load, Outcome
 

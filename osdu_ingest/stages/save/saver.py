@@ -20,7 +20,7 @@ from osdu_ingest.stages.pipeline import Job
 from osdu_ingest.stages.save.batch_writer import BatchWriter
 from osdu_ingest.stages.save.comparer import Comparer
 from osdu_ingest.stages.save.outcomes import Outcomes
-from osdu_ingest.stages.save.parts import Plans, Texts
+from osdu_ingest.stages.save.plans import Plans, Texts
 from osdu_ingest.stages.save.schedule import Schedule
 from osdu_ingest.stages.save.sender import Sender
 from osdu_ingest.stages.save.uploader import Uploader
@@ -148,11 +148,7 @@ class Saver:
             self._bytes_being_read -= self._size(chunk)
         to_write = set(self._outcomes.pending(chunk))
         for index in chunk:
-            if (
-                index in self._outcomes.uploads
-                and index in to_write
-                and (index not in plans or plans[index].sends_file)
-            ):
+            if index in to_write and self._outcomes.needs_upload(index, plans):
                 self._with_files.add(index)
                 if self._uploader.enqueue(index, self._schedule.rank_of(index)):
                     continue

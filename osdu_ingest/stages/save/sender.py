@@ -15,7 +15,6 @@ from osdu_ingest.platform.services import Platform
 from osdu_ingest.stages.save.comparer import Comparer
 from osdu_ingest.stages.save.late_writes import LateWrites
 from osdu_ingest.stages.save.outcomes import Outcomes
-from osdu_ingest.stages.save.parts import content_of
 from osdu_ingest.stages.save.refusals import named_traits, undeleted_finding
 
 _VERSION_IN_DRY_RUN = 1
@@ -112,7 +111,7 @@ class Sender:
             raise self._outage
 
     async def _write(self, slot: Slot, events: Mapping[int, Event]) -> None:
-        texts = {index: content_of(event) for index, event in events.items()}
+        texts = {index: event.content for index, event in events.items()}
         if self._outcomes.dry_run:
             self._note_stored(dict.fromkeys(texts, _VERSION_IN_DRY_RUN))
             return

@@ -8,7 +8,7 @@ from osdu_ingest.common.lookahead import Lookahead
 from osdu_ingest.common.threads import Pool
 from osdu_ingest.platform.storage import MAX_IDS_PER_READ, Holdings
 from osdu_ingest.stages.pipeline import Job
-from osdu_ingest.stages.save.comparer import read_exactly
+from osdu_ingest.stages.save.long_integers import read_exactly
 from osdu_ingest.state.meter import Step
 
 Conclusion = TypeVar("Conclusion")

@@ -7,13 +7,12 @@ from operator import attrgetter
 from osdu_ingest.history.history import EventNote
 from osdu_ingest.history.journal import Event, record_in
 from osdu_ingest.platform.storage import Holdings
-from osdu_ingest.records.equality import differences
 from osdu_ingest.records.findings import Code, Finding
 from osdu_ingest.records.merging import changed_fields
 from osdu_ingest.records.references import Record
-from osdu_ingest.stages.save.baseline import is_as_sent
+from osdu_ingest.stages.save.baseline import are_same, is_as_sent
 from osdu_ingest.stages.save.referrers import targets_of
-from osdu_ingest.stages.save.reversal import HIDDEN, Step
+from osdu_ingest.stages.save.reversal_steps import HIDDEN, Step
 from osdu_ingest.stages.save.trails import Trails
 
 _FIELDS_NAMED = 5
@@ -72,7 +71,7 @@ class Judge:
         goal = record_in(events[0].before)
         if goal is None and not own[0].is_new:
             return step.refuse(_LOST)
-        if _are_same(goal, content):
+        if are_same(goal, content):
             return step.needless()
         if not is_as_sent(events[-1], content):
             return step.refuse(self._changed(events[-1], content, changes[-1]))
@@ -104,7 +103,7 @@ class Judge:
         if (restored := record_in(undo.sent)) is None:
             return step.repeating_delete(changes[-1], undo)
         for note in reversed(changes):
-            if run_of[note.order] == self._run and _are_same(record_in(self._history.event(note).before), restored):
+            if run_of[note.order] == self._run and are_same(record_in(self._history.event(note).before), restored):
                 step.repeats = True
                 return _restoring(step, note, restored, landed)
         return step.needless()
@@ -125,13 +124,6 @@ def _restoring(step: Step, first: EventNote, goal: Record, landed: list[EventNot
     earlier = [note for note in landed if note.order < first.order]
     step.content, step.source = first, earlier[-1] if earlier and earlier[-1].action != "delete" else None
     return step.describe(goal)
-
-
-def _are_same(one: Record | None, other: Record | None) -> bool:
-    if one is None or other is None:
-        return one is other
-    # Most restores change the data, which is far quicker to see than where they change it.
-    return (one.get("data") or {}) == (other.get("data") or {}) and not any(differences(one, other))
 
 
 def _repeats(one: Event, later: Event) -> bool:

@@ -3,6 +3,7 @@
 from osdu_ingest.common.garbage import rare_garbage_collection
 from osdu_ingest.errors import PlatformError, UsageError
 from osdu_ingest.history.recorder import Recorder
+from osdu_ingest.history.run_ids import run_named
 from osdu_ingest.stages.pipeline import STOPPED, Job
 from osdu_ingest.stages.save.recording import recording
 from osdu_ingest.stages.save.referrers import stored_links
@@ -14,7 +15,6 @@ from osdu_ingest.stages.undo.memberships import MembershipChanges
 from osdu_ingest.state.load import Load, Outcome, State
 from osdu_ingest.state.meter import Step
 
-_RUNS_NAMED = 5
 _CHANGED = """
     SELECT id FROM events WHERE ord IN (SELECT ord FROM segments WHERE run = ?)
     AND action != 'adopt' AND ending IS NOT 'refused' GROUP BY id ORDER BY max(ord), id
@@ -31,7 +31,7 @@ def undo_run(run_id: str, job: Job, dry_run: bool) -> Load:
     load = Load(state=State(undoes=run_id, partition=job.platform.settings.partition, options={"dry_run": dry_run}))
     try:
         trails = Trails(job.history)
-        load.state.undoes = run = _run_named(run_id, trails)
+        load.state.undoes = run = run_named(run_id, trails.undoes, job.history.folder)
         with recording(load, job) as recorder, rare_garbage_collection():
             _take_back(run, trails, load, job, recorder)
     except PlatformError as error:
@@ -41,18 +41,6 @@ def undo_run(run_id: str, job: Job, dry_run: bool) -> Load:
         del load.entries[len(load.state.outcomes) :]  # it may have come between a record and its outcome
     load.state.measures.append(job.meter.measures())
     return load
-
-
-def _run_named(start: str, trails: Trails) -> str:
-    if start in trails.undoes:
-        return start
-    matches = sorted(run for run in trails.undoes if start and run.startswith(start))
-    if not matches:
-        raise UsageError(f"The history at {trails.history.folder} has no run {start}. osdu-ingest history lists them.")
-    if len(matches) > 1:
-        named = ", ".join(matches[-_RUNS_NAMED:])
-        raise UsageError(f"{len(matches):,} runs start with {start}, among them {named}. Give more of the id.")
-    return matches[0]
 
 
 def _take_back(run: str, trails: Trails, load: Load, job: Job, recorder: Recorder | None) -> None:

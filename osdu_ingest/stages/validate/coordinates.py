@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from typing import Any
 
-from osdu_ingest.common.json_text import excerpt, pointer
+from osdu_ingest.common.json_text import excerpt, general_pointer, members_of, pointer
 from osdu_ingest.records.findings import Code, Finding
 from osdu_ingest.records.references import Record
 
@@ -23,12 +23,12 @@ def coordinate_warnings(record: Record) -> Iterator[Finding]:
                 hint = "The longitude comes first; these two look swapped."
             else:
                 hint = "Projected coordinates, in metres or feet, belong in AsIngestedCoordinates."
-            subject = pointer(*("*" if isinstance(step, int) else step for step in steps))
+            subject = general_pointer(*steps)
             yield Finding(Code.COORDINATES_OUT_OF_RANGE, pointer(*place), message, subject, hint)
 
 
 def _members_named(name: str, value: Any, steps: _Steps) -> Iterator[tuple[_Steps, Any]]:
-    for step, member in value.items() if type(value) is dict else enumerate(value) if type(value) is list else ():
+    for step, member in members_of(value):
         if step == name:
             yield (*steps, name), member
         elif type(member) is dict or type(member) is list:

@@ -86,10 +86,10 @@ class SourceFeeder:
         try:
             has_manifests = self._add_manifests(file)
         except PlatformError:
-            self._retract(first)
+            self._checker.retract(first)
             raise
         except (ValueError, RecursionError) as error:
-            self._retract(first)
+            self._checker.retract(first)
             return _unparsable(reader, error)
         self._state.files += [FileNote(place.removesuffix("#"), finding) for place, finding in reader.refused]
         self._state.rows |= {first + number: rows for number, rows in reader.rows.items()}
@@ -104,30 +104,17 @@ class SourceFeeder:
             return _rejected(source.name, Code.NO_RECORDS, "No row below the table's header gives a record.")
         return _rejected(source.name, Code.NO_RECORDS, "The file holds no manifest and no record.")
 
-    def _retract(self, first: int) -> None:
-        self._checker.retract(first)
-        del self._state.stamp_marks[first:]
-
     def _add_manifests(self, file: _OpenFile) -> bool:
         """Tells whether the file had any."""
         done, count, has_manifests = 0, 0, False
         for drafts in file.manifests:
             has_manifests = True
             for draft in resolve_surrogates(drafts, self._partition) if file.reader.derives_ids else drafts:
-                self._add(draft)
+                self._checker.add(draft)
                 done += len(draft.text)
                 if (count := count + 1) % 1000 == 0:
                     self._report_progress(done)
         return has_manifests
-
-    def _add(self, draft: Draft) -> None:
-        index = len(self._checker.load.entries)
-        self._checker.add(draft)
-        if draft.warnings:
-            self._checker.load.warn(index, draft.warnings)
-        if draft.upload:
-            self._state.uploads[index] = draft.upload
-        self._state.stamp_marks.append(draft.stamp_marks)
 
     def _report_progress(self, bytes_into_file: int) -> None:
         done = min(self._bytes_done + bytes_into_file, self._bytes_total)

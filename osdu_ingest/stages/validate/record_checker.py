@@ -42,7 +42,7 @@ class RecordChecker:
         self._unwritten: dict[int, bytes] = {}
 
     def add(self, draft: Draft) -> None:
-        record, index = draft.record, len(self.load.entries)
+        record, index, state = draft.record, len(self.load.entries), self.load.state
         record_id, kind = record.get("id"), record.get("kind")
         entry = Entry(
             record_id if type(record_id) is str and not record_id.startswith(SURROGATE_PREFIX) else "",
@@ -58,10 +58,15 @@ class RecordChecker:
         else:
             entry.offset = self._part.append(draft.text)
         self.load.entries.append(entry)
-        self.load.state.outcomes.append(Outcome.PENDING)
+        state.outcomes.append(Outcome.PENDING)
+        state.stamp_marks.append(draft.stamp_marks)
+        if draft.upload:
+            state.uploads[index] = draft.upload
         findings = self._check(index, entry, draft) if draft.checkable else draft.findings
         if findings:
             self.load.reject(index, findings)
+        if draft.warnings:
+            self.load.warn(index, draft.warnings)
         self._share.entry(entry)
         self._filled_bytes += entry.size
         if self._filled_bytes > _WINDOW_BYTES:
@@ -76,7 +81,7 @@ class RecordChecker:
             state.uploads.pop(index, None)
             self._unwritten.pop(index, None)
         self._first_filling = min(self._first_filling, first)
-        del self.load.entries[first:], state.outcomes[first:]
+        del self.load.entries[first:], state.outcomes[first:], state.stamp_marks[first:]
         for queue in (*self._filling.values(), *self._waiting.values()):
             while queue and queue[-1][0] >= first:
                 queue.pop()

@@ -1,16 +1,11 @@
-"""Validates a large load in several processes, each of which writes one part.
-
-They are plain subprocesses. Those of multiprocessing need a guarded main module and cannot be started by a daemon.
-"""
+"""Validates a large load in several processes, each of which writes one part."""
 
 import os
-import socket
-import subprocess
 import sys
 import threading
 from collections import Counter
-from collections.abc import Iterator, Sequence
-from contextlib import ExitStack, contextmanager
+from collections.abc import Sequence
+from contextlib import ExitStack
 from dataclasses import replace
 from pathlib import Path
 from queue import SimpleQueue
@@ -20,15 +15,15 @@ import msgspec
 from osdu_ingest.common.cores import usable_cores
 from osdu_ingest.common.locations import is_local
 from osdu_ingest.common.threads import Pool
-from osdu_ingest.errors import IngestError
 from osdu_ingest.inputs.division import divide
 from osdu_ingest.inputs.sources import Source
 from osdu_ingest.schemas.source import MAX_CONCURRENT_FETCHES, SchemaSource
 from osdu_ingest.settings import LoadOptions
-from osdu_ingest.stages.validate.channel import Assignment, Channel, Finished, Progress, Question
+from osdu_ingest.stages.validate.channel import Assignment, Finished, Progress
 from osdu_ingest.stages.validate.intake import Intake
 from osdu_ingest.stages.validate.relay import Relay
 from osdu_ingest.stages.validate.stage import validate_records
+from osdu_ingest.stages.validate.worker_process import started_worker
 from osdu_ingest.state.load import Load, State
 from osdu_ingest.state.meter import Meter, StageMeasures, Step
 from osdu_ingest.state.stages import Stage
@@ -64,7 +59,7 @@ def validate_on_all_cores(work: WorkFolder, intake: Intake, schemas: SchemaSourc
     with Pool(MAX_CONCURRENT_FETCHES + len(shares)) as pool, ExitStack() as running:
         relay = Relay(schemas, pool)
         for number, share in enumerate(shares):
-            worker = running.enter_context(_started_worker())
+            worker = running.enter_context(started_worker())
             arguments = number, _assignment(work, intake, share), share, relay, news
             threading.Thread(target=worker.attend, args=arguments, daemon=True).start()
         results = _await_all(news, shares, meter)
@@ -73,56 +68,6 @@ def validate_on_all_cores(work: WorkFolder, intake: Intake, schemas: SchemaSourc
         [_write_empty_part(work, measures), *(result.part for result in results)],
         state=State(outage=next((result.outage for result in results if result.outage), None)),
     )
-
-
-class _Worker:
-    def __init__(self, process: subprocess.Popen[bytes], channel: Channel) -> None:
-        self._process, self._channel = process, channel
-
-    def attend(
-        self,
-        number: int,
-        assignment: Assignment,
-        share: Sequence[Source],
-        relay: Relay,
-        news: SimpleQueue[tuple[int, object]],
-    ) -> None:
-        """The last news of a worker is always `Finished` or an exception."""
-        try:
-            self._channel.send(assignment)
-            for message in self._channel.messages():
-                if isinstance(message, Question):
-                    relay.answer(message, share, self._channel)
-                    continue
-                news.put((number, message))
-                if not isinstance(message, Progress):
-                    return
-            raise IngestError(_explain_death(self._process.wait(), share))
-        except Exception as error:
-            news.put((number, error))
-
-
-@contextmanager
-def _started_worker() -> Iterator[_Worker]:
-    environment = {name: value for name, value in os.environ.items() if not name.startswith("OSDU_")}
-    ours, theirs = socket.socketpair()
-    with ours:
-        ours.settimeout(None)  # the host program may have set a default
-        with theirs:
-            theirs.settimeout(None)
-            process = subprocess.Popen(
-                [sys.executable, "-P", "-m", "osdu_ingest.stages.validate.worker", str(theirs.fileno())],
-                env=environment | {"PYTHONPATH": os.pathsep.join(map(str, sys.path))},
-                stdin=subprocess.DEVNULL,
-                stdout=subprocess.DEVNULL,
-                pass_fds=[theirs.fileno()],
-                process_group=0,  # Ctrl-C is for this process to act on
-            )
-        try:
-            yield _Worker(process, Channel(ours))
-        finally:
-            process.kill()
-            process.wait()
 
 
 def _assignment(work: WorkFolder, intake: Intake, share: Sequence[Source]) -> Assignment:
@@ -152,15 +97,6 @@ def _await_all(
         elif isinstance(message, Exception):
             raise message
     return [finished[number] for number in range(len(shares))]
-
-
-def _explain_death(code: int, share: Sequence[Source]) -> str:
-    how = f"was ended by signal {-code}" if code < 0 else f"ended with exit code {code}"
-    files = share[0].name if len(share) == 1 else f"{share[0].name} to {share[-1].name}"
-    return (
-        f"The process that validated {files} {how}, so nothing was written. "
-        "If memory ran out, split the largest files or allow fewer cores, for example with taskset."
-    )
 
 
 def _as_one_stage(own: StageMeasures, workers: Sequence[StageMeasures]) -> StageMeasures:

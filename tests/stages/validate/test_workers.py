@@ -65,8 +65,8 @@ def test_workers_find_the_files_of_datasets_and_pass_over_those_files_as_sources
         write_json(folder / f"{number}.json", [dataset(f"d{number}", Name=name), *wells(20, f"file{number}-")])
     alone = validate(folder, schemas=SAMPLE_SCHEMAS, files=folder)
     use_workers()
-    start, started = workers._started_worker, []
-    monkeypatch.setattr(workers, "_started_worker", lambda: started.append(None) or start())
+    start, started = workers.started_worker, []
+    monkeypatch.setattr(workers, "started_worker", lambda: started.append(None) or start())
     shared = validate(folder, schemas=SAMPLE_SCHEMAS, files=folder)
     assert (counts(shared), without_times(shared)) == ({"valid": 83, "rejected": 1}, without_times(alone))
     assert len(started) == 3
