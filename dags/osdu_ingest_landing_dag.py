@@ -1,5 +1,5 @@
-"""The Airflow DAG Osdu_ingest_landing: loads each day's folder under the landing root."""
+"""The Airflow DAGs for the landing root: one loads each day's folder, one loads chosen files, and one rehearses."""
 
-from osdu_ingest.airflow.dags import landing_dag
+from osdu_ingest.airflow.dags import landing_dags
 
-dag = landing_dag("Osdu_ingest_landing", period="day")
+dag, by_hand, rehearsal = landing_dags("Osdu_ingest_landing", period="day")

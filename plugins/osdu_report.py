@@ -6,6 +6,7 @@ from airflow.providers.common.compat.sdk import AirflowPlugin
 from airflow.providers.common.compat.version_compat import AIRFLOW_V_3_0_PLUS
 
 from osdu_ingest.airflow.links import TAG, URL_PREFIX, prefix_path, route
+from osdu_ingest.airflow.timetable import LandingTimetable
 from osdu_ingest.state.run_folders import PAGE
 
 
@@ -18,6 +19,7 @@ async def _app(scope: Any, receive: Any, send: Any) -> None:
 
 class OsduReportPlugin(AirflowPlugin):
     name = "osdu_report"
+    timetables = [LandingTimetable]  # noqa: RUF012
 
 
 if AIRFLOW_V_3_0_PLUS:

@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Any
 
 from osdu_ingest.airflow.config import Config
 from osdu_ingest.airflow.versions import TaskState, task_states, triggered_at, triggering_user
-from osdu_ingest.airflow.xcom import Lists, pull_share_count
+from osdu_ingest.airflow.xcom import Lists, pull_plan
 from osdu_ingest.errors import UsageError
 from osdu_ingest.inputs.trigger import Caller, Order, Trigger
 from osdu_ingest.state.run_folders import REPORT
@@ -47,9 +47,13 @@ class Run:
 
     @property
     def to_undo(self) -> str:
-        if not isinstance(target := self._conf.get("run"), str) or not target.strip():
+        if not (target := self.text("run")):
             raise UsageError("The trigger names no run to undo. Set run to the id in that load's summary.")
-        return target.strip()
+        return target
+
+    def text(self, key: str) -> str:
+        """A field of the trigger that only one DAG has. It is empty unless the trigger has text there."""
+        return value.strip() if isinstance(value := self._conf.get(key), str) else ""
 
     @property
     def allows_rejections(self) -> bool:
@@ -81,7 +85,7 @@ class Run:
         """Less the mapped tasks of an earlier, wider plan, which Airflow 2 may even start, to no avail."""
         states = task_states(self.context, task_ids)
         mapped = {each.task_id for each in states if each.map_index > 0}
-        counts = {task_id: pull_share_count(self.ti, task_id) for task_id in mapped}
+        counts = {task_id: pull_plan(self.ti, task_id).get("count") for task_id in mapped}
         return [each for each in states if not ((count := counts.get(each.task_id)) and each.map_index >= count)]
 
     def push(self, **values: Any) -> None:

@@ -30,6 +30,32 @@ def task_states(context: Any, task_ids: Collection[str]) -> list[TaskState]:
     return states
 
 
+def is_running(context: Any, dag_id: str, task_id: str) -> bool:
+    """Whether that task is running in any run of that DAG."""
+    if AIRFLOW_V_3_0_PLUS:
+        return bool(context["ti"].get_ti_count(dag_id=dag_id, task_ids=[task_id], states=["running"]))
+    from airflow.models import DagRun
+    from airflow.utils.state import DagRunState
+
+    runs = DagRun.find(dag_id=dag_id, state=DagRunState.RUNNING)
+    return any((task := run.get_task_instance(task_id)) and task.state == "running" for run in runs)
+
+
+def note_on_run(context: Any, opening: str, name: str) -> None:
+    """Where Airflow lets a task do so. A note that somebody else wrote, which has another opening, stays."""
+    update = getattr(context["ti"], "update_dagrun_note", None)
+    if update and (context["dag_run"].note or opening).startswith(opening):
+        code = name.replace("`", "'")  # a note is Markdown
+        update(f"{opening}`{code}`")
+
+
+def has_backfill_form(dag: Any) -> bool:
+    if not AIRFLOW_V_3_0_PLUS:
+        return False
+    timetable = getattr(dag.timetable, "timetable", dag.timetable)  # the time in a schedule of assets and time
+    return bool(timetable.can_be_scheduled and not getattr(timetable, "asset_triggered", False))
+
+
 def triggered_at(context: Any) -> datetime:
     """Stays the same when the run is cleared."""
     dag_run = context["dag_run"]

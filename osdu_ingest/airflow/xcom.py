@@ -2,18 +2,16 @@
 
 from collections.abc import Iterable, Mapping
 from itertools import chain, islice
-from typing import TYPE_CHECKING, Any, TypeVar
+from typing import Any, TypeVar
 
 from osdu_ingest.common.phrases import printable
 from osdu_ingest.errors import UsageError
 from osdu_ingest.records.findings import Finding
 from osdu_ingest.state.load import STORED, Load, State
 
-if TYPE_CHECKING:
-    from osdu_ingest.landing.periods import PeriodName
-
 Item = TypeVar("Item")
 
+BLOCKED = "osdu_blocked"  # set by a task that failed only because an earlier one did
 _PART = "osdu_part"
 _LONGEST_TEXT = 512
 
@@ -35,23 +33,14 @@ def pull_parts(ti: Any, validate_task_id: str) -> list[str] | None:
     return parts if len(parts) == len(shares) else None
 
 
-def pull_share_count(ti: Any, task_id: str) -> int | None:
-    count: int | None = _by_share(ti, task_id).get(0, {}).get("count")
-    return count
+def pull_plan(ti: Any, task_id: str) -> Mapping[str, Any]:
+    """What all mapped copies of the task were told, and the partition."""
+    plan: Mapping[str, Any] = _by_share(ti, task_id).get(0, {})
+    return plan
 
 
 def pull_partition(ti: Any, validate_task_id: str) -> str | None:
-    partition: str | None = _by_share(ti, validate_task_id).get(0, {}).get("partition")
-    return partition
-
-
-def pull_period(ti: Any, validate_task_id: str) -> "PeriodName":
-    period: PeriodName = _by_share(ti, validate_task_id).get(0, {}).get("period", "day")
-    return period
-
-
-def finds_data_files(ti: Any, validate_task_id: str) -> bool:
-    return "data_folders" in _by_share(ti, validate_task_id).get(0, {})
+    return pull_plan(ti, validate_task_id).get("partition")
 
 
 def _by_share(ti: Any, task_id: str) -> dict[int, Any]:

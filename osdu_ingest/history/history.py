@@ -50,7 +50,7 @@ class History:
 
     def __init__(self, root: Path, settings: PlatformSettings) -> None:
         self.folder = root / _platform_name(settings) / settings.partition.lower().replace(".", "%2E")
-        self.journal = Journal(self.folder / "journal")
+        self.journal, self.saved_index = Journal(self.folder / "journal"), self.folder / "index.zip"
         self._lock, self._resources = threading.RLock(), ExitStack()
         self._index: Index | None = None
         self._copying: Future[Index] | None = None
@@ -142,7 +142,7 @@ class History:
 
     def _copy_index(self) -> Index:
         scratch = self._resources.enter_context(tempfile.TemporaryDirectory(prefix="osdu-ingest-"))
-        return self._resources.enter_context(closing(Index(self.journal, self.folder / "index.zip", Path(scratch))))
+        return self._resources.enter_context(closing(Index(self.journal, self.saved_index, Path(scratch))))
 
 
 def history_root(given: str | Path | None = None) -> Path:

@@ -15,16 +15,19 @@ _LIKENESS_OF_A_TYPO = 0.82
 
 
 class _Loose(Settings):
-    """Clients of the Workflow service send keys of their own, and an empty form field arrives as null."""
+    """Clients of the Workflow service send keys of their own, an empty form field arrives as null, and pasted text
+    brings spaces along.
+    """
 
     model_config = ConfigDict(extra="ignore")
 
     @model_validator(mode="before")
     @classmethod
-    def _drop_unset(cls, values: Any) -> Any:
+    def _trim_and_drop_unset(cls, values: Any) -> Any:
         if not isinstance(values, dict):
             return values
-        return {key: value for key, value in values.items() if value is not None and value != ""}
+        trimmed = ((key, value.strip() if isinstance(value, str) else value) for key, value in values.items())
+        return {key: value for key, value in trimmed if value is not None and value != ""}
 
     @classmethod
     def read(cls, conf: Mapping[str, Any]) -> Self:
@@ -81,9 +84,11 @@ class Order(_Loose, LoadOptions):
         "files", "owners", "viewers", "legal_tags", "countries", "from_partition", "reference_whitelist", mode="before"
     )
     @classmethod
-    def _drop_blank_lines(cls, lines: Any) -> Any:
-        # Among files, one would name the whole landing root.
-        return [line for line in lines if str(line).strip()] if isinstance(lines, list) else lines
+    def _trim_lines(cls, lines: Any) -> Any:
+        if not isinstance(lines, list):
+            return lines
+        # Among files, a blank line would name the whole landing root.
+        return [line.strip() if isinstance(line, str) else line for line in lines if str(line).strip()]
 
 
 class ExecutionContext(Order, _CallerContext):

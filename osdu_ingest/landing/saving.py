@@ -11,16 +11,21 @@ from osdu_ingest.landing.standing import stored_later
 from osdu_ingest.stages.pipeline import Job, run_stage
 from osdu_ingest.stages.save.membership import Members
 from osdu_ingest.state.load import STORED, Load, Outcome
+from osdu_ingest.state.run_folders import RunFolders
 from osdu_ingest.state.stages import Stage
 
 
 @dataclass(frozen=True)
 class Interval:
-    """One run's place among the intervals of its scope, which is its DAG."""
+    """One run's place among the intervals of its scope, which is the DAG that has the schedule."""
 
     scope: str
     ranking: Ranking
     ledger: Ledger
+
+    @classmethod
+    def of(cls, scope: str, ranking: Ranking, folders: RunFolders, partition: str) -> "Interval":
+        return cls(scope, ranking, Ledger(folders.ledger(scope, partition), folders.all_reports(scope), partition))
 
     def at_stake(self, load: Load, job: Job) -> tuple[dict[str, str], dict[str, str]]:
         """The ranks of the load's records, and those together with the ranks of all that it may withdraw."""

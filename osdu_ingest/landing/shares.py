@@ -22,16 +22,20 @@ class Share(TypedDict):
     count: int
     files: int
     period: PeriodName
+    scope: str  # the DAG among whose intervals the run takes its place
+    folders: str  # what the run loads, in a few words
     data_folders: NotRequired[list[str]]  # under the landing root, if datasets' files are to be uploaded
 
 
-def write_plan(work: WorkFolder, shares: Sequence[Sequence[Source]], period: PeriodName) -> list[Share]:
+def write_plan(
+    work: WorkFolder, shares: Sequence[Sequence[Source]], period: PeriodName, scope: str, folders: str
+) -> list[Share]:
     text = encode([[ListedFile.of(source) for source in share] for share in shares])
     plan = hashlib.sha256(text).hexdigest()[:32]
     with write_atomically(work.path / f"{plan}.plan.json") as file:
         file.write(text)
     return [
-        Share(plan=plan, index=index, count=len(shares), files=len(share), period=period)
+        Share(plan=plan, index=index, count=len(shares), files=len(share), period=period, scope=scope, folders=folders)
         for index, share in enumerate(shares)
     ]
 

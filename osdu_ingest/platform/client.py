@@ -63,7 +63,7 @@ class Client:
         self.harmless_id = f"{settings.partition}:master-data--Well:connection-test"  # for calls that only test access
         self.transport = Transport(settings.timeout_seconds, connections=3 * settings.concurrency + _SPARE_CONNECTIONS)
         self._credentials = Credentials(settings.auth, self.transport, on_secret)
-        self._was_admitted = self._tokens_are_useless = False
+        self._was_admitted = self._tokens_are_useless = self.is_read_only = False
         self._headers = {
             "Content-Type": "application/json",
             "data-partition-id": settings.partition,
@@ -88,6 +88,8 @@ class Client:
 
     def attempt(self, operation: Operation, path: str, shape: type[Reply], body: bytes | None, records: int) -> Reply:
         """One try, apart from renewing a refused token. A 401 ends in AccessDenied, and a 403 in Forbidden."""
+        if self.is_read_only and operation.writes_records:
+            raise RuntimeError(f"A rehearsal tried to {operation.name} records on the platform.")
         with operation.limit.slot(records) if operation.limit else nullcontext():
             for _ in range(_FRESH_TOKENS_TRIED):
                 self.retries.stop_if_abandoned()

@@ -39,6 +39,10 @@ class RunFolders:
         """Earlier releases kept one, which the history takes over."""
         return self._root / "ledgers" / _file_name(dag_id) / _file_name(partition)
 
+    def turn(self, dag_id: str) -> Path:
+        """The note that another DAG is saving from this one's landing folders."""
+        return self._root / "turns" / _file_name(dag_id)
+
     def expire(self, days: float) -> None:
         """Remove the work files of runs that have written nothing for so long. Looks at most once a day."""
         marker, now = self._root / "last-expiry", time.time()

@@ -22,6 +22,7 @@ from osdu_ingest.errors import UsageError
 from osdu_ingest.records.finding_pool import FindingPool
 from osdu_ingest.records.findings import LONGEST_TEXT, shortened
 from osdu_ingest.state.entry_columns import EntryColumns
+from osdu_ingest.state.joining import append_state
 from osdu_ingest.state.load import Entry, Load, State
 from osdu_ingest.state.renames import rename_entries, renamed_text
 from osdu_ingest.state.stages import Stage
@@ -55,7 +56,7 @@ class WorkFolder:
             return self._read_state(_state_name(parts, after))
         state = State()
         for part in parts:
-            _append_state(state, self._read_state(_state_name([part], after)))
+            append_state(state, self._read_state(_state_name([part], after)))
         return state
 
     def latest_stage(self, parts: Sequence[str]) -> Stage:
@@ -212,21 +213,3 @@ def _state_lines(state: State) -> Iterator[bytes]:
         items = iter(by_index.items())
         while some := dict(islice(items, _RECORDS_PER_LINE)):
             yield encode({name: some}) + b"\n"
-
-
-def _append_state(whole: State, part: State) -> None:
-    whole.findings |= {len(whole.outcomes) + index: findings for index, findings in part.findings.items()}
-    whole.warnings |= {len(whole.outcomes) + index: warnings for index, warnings in part.warnings.items()}
-    whole.uploads |= {len(whole.outcomes) + index: upload for index, upload in part.uploads.items()}
-    whole.rows |= {len(whole.outcomes) + index: rows for index, rows in part.rows.items()}
-    whole.columns |= part.columns
-    whole.tables += part.tables
-    whole.stamp_marks += part.stamp_marks
-    whole.inputs += [
-        msgspec.structs.replace(each, first_record=len(whole.outcomes) + each.first_record) for each in part.inputs
-    ]
-    whole.outcomes += part.outcomes
-    whole.files += part.files
-    whole.measures += part.measures
-    whole.partition, whole.options = part.partition, part.options
-    whole.outage = whole.outage or part.outage

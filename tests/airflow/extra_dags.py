@@ -40,3 +40,7 @@ templated = ingest_dag(
         options={"variables": {"RUN": "{{ run_id }}"}},
     ),
 )
+nightly = ingest_dag("nightly", schedule="@daily", is_paused_upon_creation=True)
+fanning_by_hand = landing_dag(
+    "fanning_by_hand", schedule=None, is_paused_upon_creation=False, scheduled_dag_id="fanning"
+)

@@ -5,14 +5,12 @@ import os
 import re
 import subprocess
 import sys
-from datetime import UTC, datetime
 from pathlib import Path
 
-import pendulum
 import pytest
 
 from harness.paths import COMMAND
-from osdu_ingest.airflow.dags import ingest_dag, landing_dag
+from osdu_ingest.airflow.dags import ingest_dag, landing_dag, landing_dags
 from osdu_ingest.inputs.trigger import Order
 from osdu_ingest.testing import manifest, well
 from tests.airflow.payloads import CHECK, FINISH, SAVE, TASKS, VALIDATE
@@ -56,9 +54,15 @@ def test_the_pool_holds_the_tasks_that_call_storage(factory):
 
 
 def test_the_forms_explain_every_option():
-    params = {name: dag.params.get_param(name) for dag in (ingest_dag(), landing_dag()) for name in dag.params}
+    params = {name: dag.params.get_param(name) for dag in (ingest_dag(), landing_dags()[1]) for name in dag.params}
     assert params.keys() == {*(field.alias or name for name, field in Order.model_fields.items()), "partition"}
     assert all(len(param.description) > 15 and param.schema["title"] for param in params.values())
+
+
+def test_the_options_of_a_dag_without_form_fields_still_reach_its_tasks():
+    for dag in landing_dags(options={"dry_run": True}, params={"own": 1}):
+        assert all(task.params["dry_run"] is True and task.params["own"] == 1 for task in dag.tasks)
+        assert "own" in dag.params
 
 
 def test_a_factorys_options_are_the_triggers_defaults(run_operator):
@@ -70,16 +74,8 @@ def test_a_factorys_options_are_the_triggers_defaults(run_operator):
         ingest_dag(options={"owner": "x"})
 
 
-@pytest.mark.parametrize(
-    ("period", "start", "end"),
-    [("day", "05-13", "05-14"), ("week", "05-04", "05-11"), ("month", "04-01", "05-01"), ("quarter", "01-01", "04-01")],
-)
-def test_a_landing_run_covers_the_period_that_has_ended(period, start, end):
-    dag = landing_dag(period=period)
-    interval = dag.timetable.infer_manual_data_interval(
-        run_after=pendulum.instance(datetime(2026, 5, 14, 9, tzinfo=UTC))
-    )
-    assert [f"{moment:%m-%d}" for moment in interval] == [start, end]
+def test_a_landing_dag_saves_one_interval_at_a_time_and_does_not_catch_up():
+    dag = landing_dag()
     assert (dag.max_active_runs, dag.get_task(SAVE).max_active_tis_per_dag, dag.catchup) == (1, 1, False)
 
 

@@ -43,9 +43,13 @@ def test_validate_share_reads_only_its_files(run_operator, root):
     assert skipped["id"] == well("b")["id"]
 
 
-def test_check_shares_is_skipped_when_a_share_failed(run_operator):
-    run_operator.set_state(VALIDATE, "failed")
-    with pytest.raises(AirflowSkipException):
+@pytest.mark.parametrize(
+    ("state", "ending"),
+    [("skipped", AirflowSkipException), ("failed", AirflowFailException), ("upstream_failed", AirflowFailException)],
+)
+def test_check_shares_ends_as_validation_did_so_that_it_is_cleared_with_it(run_operator, state, ending):
+    run_operator.set_state(VALIDATE, state)
+    with pytest.raises(ending):
         run_operator(operators.OsduCheckSharesOperator(task_id=CHECK))
 
 
@@ -170,7 +174,7 @@ def test_a_task_that_is_left_from_a_wider_plan_does_not_count(run_operator, root
         ({"files": ["absent.json"]}, "does not exist"),
         ({"files": ["empty"]}, "are empty"),
         ({"manifest": {}}, "This DAG loads files"),
-        ({"landing_root": "/"}, "no data interval"),
+        ({"landing_root": "/"}, "does not say what to load"),
     ],
 )
 def test_a_trigger_reaches_nothing_outside_the_root(run_operator, root, conf, message):
@@ -209,7 +213,7 @@ def test_landing_and_work_folder_in_an_object_store(run_operator, store, sandbox
     assert last["summary"].startswith("3 records: 1 created, 1 rejected, 1 superseded.")
     report = json.loads((Config.read().folders.reports("test_dag", f"run-{DAY_1}") / "report.json").read_bytes())
     assert report["rejected"][0]["source"] == f"{DAY_1}/deep/a.json#/MasterData/1"
-    assert land(run_operator, DAY_3)["summary"] == "Nothing was loaded."
+    assert land(run_operator, DAY_3)["summary"] == f"Nothing was loaded, since no file has landed in {DAY_3}."
 
 
 def test_an_outage_of_the_store_rejects_no_file(run_operator, store, monkeypatch):

@@ -129,7 +129,7 @@ def test_only_our_own_setting_lets_a_run_with_rejections_finish(
         (manifest(GOOD), {"on_conflict": "newest"}, validate, "execution_context.on_conflict"),
         (manifest(GOOD), {"dryRun": True}, validate, "write dry_run, not dryRun"),
         (manifest(GOOD), {"userId": "a\nb"}, validate, "userId"),
-        (manifest(GOOD), {"files": ["a.json"]}, validate, "Osdu_ingest_landing loads files"),
+        (manifest(GOOD), {"files": ["a.json"]}, validate, "Osdu_ingest_landing_by_hand loads files"),
         ({"hello": 1}, {"allow_rejections": True}, validate, "No input was readable"),
         (7, {}, validate, "No input was readable"),
     ],

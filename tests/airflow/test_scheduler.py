@@ -181,6 +181,9 @@ def test_a_reprocessed_interval_that_has_become_empty_succeeds_without_its_old_r
     assert (run.wait(), without_run(run.xcom(FINISH, "summary"))) == ("success", "1 record: 1 created.")
     landed.unlink()
     run.clear(PLAN, VALIDATE, CHECK, SAVE, FINISH)
-    assert (run.wait(), run.xcom(FINISH, "summary")) == ("success", "Nothing was loaded.")
+    assert (run.wait(), run.xcom(FINISH, "summary")) == (
+        "success",
+        "Nothing was loaded, since no file has landed in 2025-06-01.",
+    )
     with pytest.raises(FileNotFoundError):
         run.report()

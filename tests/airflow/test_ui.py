@@ -8,10 +8,9 @@ import requests
 from playwright.sync_api import expect
 
 from harness.deployment import AIRFLOW_3, PASSWORD, Run, wait_for
-from osdu_ingest.testing import manifest, well, wellbore
+from osdu_ingest.testing import manifest, well
 from tests.airflow.pages import only_airflow_3
-from tests.airflow.payloads import FINISH, UNDO, without_run
-from tests.support.loading import write_json
+from tests.airflow.payloads import FINISH, UNDO
 
 MARKUP = "<img src=x onerror=alert(1)>"
 LANDING = "Osdu_ingest_landing"
@@ -134,61 +133,3 @@ def test_the_connection_form_and_its_test(page, airflow, platform):
     connection |= dict.fromkeys(["login", "port", "schema", "description"])
     reply = airflow.call("POST", "/connections/test", connection | {"extra": '{"partition": "opendes"}'})
     assert reply == {"status": True, "message": "Storage accepts the credentials for the partition opendes."}
-
-
-def backfill(page, airflow, first_day, last_day, behaviour):
-    page.goto(f"/dags/{LANDING}")
-    page.get_by_role("button", name="Trigger").first.click()
-    form = page.get_by_role("dialog").first
-    form.get_by_text("Backfill", exact=True).click()
-    for label, day, time in ("From", first_day, "00:00"), ("To", last_day, "23:59"):
-        form.get_by_text("Select date and time").first.click()
-        picker = page.get_by_role("dialog").filter(has=page.get_by_role("textbox", name=label, exact=True)).last
-        picker.get_by_placeholder("YYYY/MM/DD").fill(day)
-        picker.get_by_placeholder("HH:mm").fill(time)
-        form.get_by_text("Date Range").click()
-    form.get_by_text(behaviour, exact=True).click()
-
-    def is_answer(reply):
-        # The page unpauses the DAG at the same moment. If SQLite refuses the backfill for that, the page asks again.
-        return reply.request.method == "POST" and reply.url.endswith("/backfills") and reply.status != 503
-
-    with airflow.scheduler_held(), page.expect_response(is_answer) as reply:
-        form.get_by_role("button", name="Run Backfill").click()
-    assert reply.value.ok, reply.value.text()
-    return reply.value.json()["id"]
-
-
-@only_airflow_3
-def test_a_backfill_loads_each_day_and_reprocessing_the_first_reverts_nothing(page, airflow, platform):
-    first, second = well("day-1", Name="as landed on day 1"), well("day-2")
-    days = {
-        "2026-01-01": [first, wellbore("day-1", first)],
-        "2026-01-02": [second, wellbore("day-2", first)],
-        "2026-01-03": [well("day-1", Name="as landed on day 3"), wellbore("day-3", second)],
-    }
-    for day, records in days.items():
-        write_json(airflow.home / "landing" / day / "wells.json", manifest(*records))
-
-    backfill_id = backfill(page, airflow, "2026/01/01", "2026/01/03", "Missing Runs")
-    listed = sorted(airflow.runs(LANDING), key=lambda each: each["logical_date"])
-    runs = [Run(airflow, LANDING, each["dag_run_id"]) for each in listed if each["run_type"] == "backfill"]
-    assert [(run.wait(), without_run(run.xcom(FINISH, "summary"))) for run in runs] == [
-        ("success", "2 records: 2 created."),
-        ("success", "2 records: 2 created."),
-        ("success", "2 records: 1 created, 1 updated."),
-    ]
-    # Unpausing also started the latest interval, for which nothing has landed.
-    (latest,) = (each["dag_run_id"] for each in airflow.runs(LANDING) if each["run_type"] == "scheduled")
-    assert Run(airflow, LANDING, latest).wait() == "success"
-
-    # The scheduler takes up to half a minute to see that a backfill is over. It refuses this if it already has.
-    airflow.session_of("admin").put(f"{airflow.url}/api/v2/backfills/{backfill_id}/cancel")
-    writes = platform.count("storage.write")
-    backfill(page, airflow, "2026/01/01", "2026/01/01", "All Runs")
-    assert (runs[0].wait(), without_run(runs[0].xcom(FINISH, "summary"))) == (
-        "success",
-        "2 records: 1 unchanged, 1 superseded.",
-    )
-    assert platform.count("storage.write") == writes
-    assert platform.records()[first["id"]]["data"]["Name"] == "as landed on day 3"

@@ -261,7 +261,7 @@ def test_a_scheduler_fans_uploads_out_and_either_task_can_be_cleared_alone(airfl
 def test_an_empty_interval_succeeds_on_a_scheduler(airflow):
     interval = {"data_interval_start": "2025-07-01T00:00:00Z", "data_interval_end": "2025-07-02T00:00:00Z"}
     run = airflow.trigger("uploading", "empty", {}, logical_date=interval["data_interval_start"], **interval)
-    assert (run.wait(), run.xcom(FINISH, "summary")) == ("success", "Nothing was loaded.")
+    assert run.wait() == "success" and run.xcom(FINISH, "summary").startswith("Nothing was loaded, since no file")
 
 
 @pytest.mark.parametrize(

@@ -43,7 +43,7 @@ def test_the_landing_dag_keeps_everything_there(run_operator, sandbox, root, mon
     )
     report = json.loads((Config.read().folders.reports("test_dag", f"run-{DAY_1}") / "report.json").read_bytes())
     assert report["rejected"][0]["source"] == f"{DAY_1}/deep/a.json#/MasterData/1"
-    assert land(run_operator, DAY_3)["summary"] == "Nothing was loaded."
+    assert land(run_operator, DAY_3)["summary"] == f"Nothing was loaded, since no file has landed in {DAY_3}."
     assert len(read_history(settings=settings_for(sandbox), history=f"{root}/work/history").runs) == 2
 
 

@@ -6,15 +6,13 @@ from osdu_ingest.airflow.operators.landing import (
     OsduSaveIntervalOperator,
     OsduValidateShareOperator,
 )
-from osdu_ingest.airflow.operators.stages import (
-    OsduCheckReferencesOperator,
-    OsduSaveOperator,
-    OsduValidateDatasetOperator,
-    OsduValidateOperator,
-)
+from osdu_ingest.airflow.operators.rehearsal import OsduRehearseOperator
+from osdu_ingest.airflow.operators.saving import OsduSaveOperator
+from osdu_ingest.airflow.operators.stages import OsduCheckReferencesOperator
 from osdu_ingest.airflow.operators.status import OsduFinishOperator, OsduStartOperator
 from osdu_ingest.airflow.operators.undo import OsduUndoOperator
 from osdu_ingest.airflow.operators.uploads import OsduPlanUploadsOperator, OsduSaveUploadedOperator, OsduUploadOperator
+from osdu_ingest.airflow.operators.validating import OsduValidateDatasetOperator, OsduValidateOperator
 
 __all__ = [
     "OsduCheckReferencesOperator",
@@ -22,6 +20,7 @@ __all__ = [
     "OsduFinishOperator",
     "OsduPlanLandingOperator",
     "OsduPlanUploadsOperator",
+    "OsduRehearseOperator",
     "OsduSaveIntervalOperator",
     "OsduSaveOperator",
     "OsduSaveUploadedOperator",

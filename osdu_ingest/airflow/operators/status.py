@@ -6,12 +6,14 @@ from typing import TYPE_CHECKING, Any
 from osdu_ingest.airflow import xcom
 from osdu_ingest.airflow.links import RejectedLink, ReportLink
 from osdu_ingest.airflow.operators.base import LoadFailed, OsduOperator
+from osdu_ingest.airflow.operators.reporting import publish_load
 from osdu_ingest.airflow.operators.stages import StageOperator
 from osdu_ingest.airflow.run import Run
 from osdu_ingest.airflow.versions import TaskState, for_latest_info
 from osdu_ingest.common.phrases import printable
-from osdu_ingest.errors import HistoryError, IngestError, UsageError
+from osdu_ingest.errors import IngestError, UsageError
 from osdu_ingest.state.load import Load
+from osdu_ingest.state.second_try import SecondTry
 from osdu_ingest.state.stages import Stage
 
 if TYPE_CHECKING:
@@ -82,8 +84,7 @@ class OsduFinishOperator(_StatusOperator):
 
     def _report(self, run: Run, states: list[TaskState], errors: dict[str, str]) -> str:
         from osdu_ingest.airflow.summary import announce
-        from osdu_ingest.report.publish import publish, withdraw
-        from osdu_ingest.stages.upload.measures import UploadMeasures
+        from osdu_ingest.report.publish import withdraw
 
         # A task that did not run this time still has the XCom of an earlier attempt.
         validation = {each.state for each in states if each.task_id == self.validate_task_id}
@@ -94,28 +95,16 @@ class OsduFinishOperator(_StatusOperator):
                 xcom.require_parts(run.ti, self.validate_task_id)
             withdraw(run.reports)
             _push_results(run, saved_record_ids={}, skipped_ids={})
-            return "Nothing was loaded."
-        load = run.work.read_latest(parts)
-        if load.state.uploads:
-            UploadMeasures(run.work, parts).add_to(load)
-        self._note_handed_out(run, load)
-        report = publish(run.work, load, run.reports, run.order.write_resolved)
+            folders = validation == {"skipped"} and xcom.pull_plan(run.ti, self.validate_task_id).get("folders")
+            return f"Nothing was loaded, since no file has landed in {folders}." if folders else "Nothing was loaded."
+        load = run.work.read_latest(SecondTry(run.work, parts).parts)
+        report = publish_load(self, run, load)
         self._push_lists(run, load)
         if report.status == "unfinished" and not errors:
             errors[self.task_id] = (
                 f"Records are still pending. Clear {self._task_ids[Stage.CHECK]} with its downstream."
             )
         return announce(run, report, self.log)
-
-    def _note_handed_out(self, run: Run, load: Load) -> None:
-        """The manifests beside the report give the user derived ids, under which a correction may then be stored."""
-        from osdu_ingest.report.manifests import ids_handed_out
-        from osdu_ingest.stages.check.kept_ids import note_handed_out
-
-        # A history that is out of reach has stopped the load already, and the report must still say so.
-        if indexes := ids_handed_out(load, only_rejected=not run.order.write_resolved):
-            with suppress(HistoryError), self.job(run, load.parts, load.state.partition) as job:
-                note_handed_out(load, indexes, job)
 
     def _push_lists(self, run: Run, load: Load) -> None:
         lists, reached = xcom.Lists(load, run.config.xcom_ids), run.work.latest_stage(load.parts)
@@ -139,7 +128,7 @@ def _push_results(run: Run, **values: Any) -> None:
 def _errors(run: Run, states: list[TaskState]) -> dict[str, str]:
     errors = {}
     for task_id, map_index, state in states:
-        if state == "failed":
+        if state == "failed" and not run.ti.xcom_pull(task_ids=task_id, key=xcom.BLOCKED, map_indexes=map_index):
             said = run.ti.xcom_pull(task_ids=task_id, key="errors", map_indexes=map_index)
             errors[task_id if map_index < 0 else f"{task_id}[{map_index}]"] = str(said or "Failed; see its log.")
-    return errors or {each.task_id: "Did not run." for each in states if each.state == "upstream_failed"}
+    return errors or {each.task_id: "Did not run." for each in states if each.state in ("failed", "upstream_failed")}

@@ -1,11 +1,10 @@
 """The operator that takes a run back."""
 
-from osdu_ingest.airflow import xcom
 from osdu_ingest.airflow.links import ReportLink
 from osdu_ingest.airflow.operators.base import LoadFailed, OsduOperator, raise_outage
+from osdu_ingest.airflow.operators.reporting import announce_alone
 from osdu_ingest.airflow.run import Run
 from osdu_ingest.errors import UsageError
-from osdu_ingest.state.load import Load
 
 
 class OsduUndoOperator(OsduOperator):
@@ -14,7 +13,8 @@ class OsduUndoOperator(OsduOperator):
     operator_extra_links = (ReportLink(),)
 
     def carry_out(self, run: Run) -> None:
-        from osdu_ingest.report.publish import withdraw
+        from osdu_ingest.report.build import build_report
+        from osdu_ingest.report.publish import publish_pages, withdraw
         from osdu_ingest.stages.undo.stage import undo_run
 
         withdraw(run.reports)
@@ -23,20 +23,8 @@ class OsduUndoOperator(OsduOperator):
             raise UsageError("The setting [osdu] history is off, so no run can be undone.")
         with self.job(run, [target]) as job:
             load = undo_run(target, job, run.order.dry_run)
-        summary = self._report(run, load)
+        publish_pages(report := build_report(load), run.reports)
+        summary = announce_alone(self, run, load, report)
         raise_outage(load)
         if load.state.findings and not run.allows_rejections:
             raise LoadFailed(f"{summary} The report says why those records were left as they are.")
-
-    def _report(self, run: Run, load: Load) -> str:
-        from osdu_ingest.airflow.summary import announce
-        from osdu_ingest.report.build import build_report
-        from osdu_ingest.report.publish import publish_pages
-
-        report = build_report(load)
-        publish_pages(report, run.reports)
-        lists = xcom.Lists(load, run.config.xcom_ids)
-        summary = announce(run, report, self.log)
-        run.push(summary=summary, skipped_ids=lists.skipped(load.state))
-        run.push_omitted(lists)
-        return summary

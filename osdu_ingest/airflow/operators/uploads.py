@@ -5,11 +5,10 @@ from dataclasses import replace
 from functools import partial
 from typing import TYPE_CHECKING, Any
 
-from airflow.providers.common.compat.sdk import AirflowSkipException
-
 from osdu_ingest.airflow import xcom
-from osdu_ingest.airflow.operators.base import LoadFailed, OsduOperator
-from osdu_ingest.airflow.operators.landing import MAX_SHARES, OsduSaveIntervalOperator, interval_of, root_of
+from osdu_ingest.airflow.operators.base import OsduOperator
+from osdu_ingest.airflow.operators.landed import root_of
+from osdu_ingest.airflow.operators.landing import MAX_SHARES, OsduSaveIntervalOperator, interval_of, require_success
 from osdu_ingest.airflow.run import Run
 from osdu_ingest.common.phrases import counted
 from osdu_ingest.state.load import Load
@@ -95,25 +94,16 @@ class OsduUploadOperator(OsduOperator):
 class OsduSaveUploadedOperator(OsduSaveIntervalOperator):
     """Saves an interval and registers its files. However the uploading tasks ended, it sends what they have left.
 
-    :param landing_root: The same as that of the landing's plan. (templated)
     :param check_task_id: The id of the task that checks references.
     """
 
-    template_fields: Sequence[str] = (*OsduSaveIntervalOperator.template_fields, "landing_root")
-
-    def __init__(
-        self, *, landing_root: str | None = None, check_task_id: str = Stage.CHECK.task_id, **kwargs: Any
-    ) -> None:
+    def __init__(self, *, check_task_id: str = Stage.CHECK.task_id, **kwargs: Any) -> None:
         # Under the usual rule, Airflow 2 waits for ever once a cleared run has fewer mapped tasks than before.
         super().__init__(**{**kwargs, "trigger_rule": "all_done"})
-        self.landing_root, self.check_task_id = landing_root, check_task_id
+        self.check_task_id = check_task_id
 
     def carry_out(self, run: Run) -> None:
-        checked = {each.state for each in run.states([self.check_task_id])}
-        if checked == {"skipped"}:
-            raise AirflowSkipException("There was nothing to validate, or validation failed.")
-        if checked != {"success"}:  # unlike a skipped task, a failed one is cleared along with the check
-            raise LoadFailed(f"Nothing was saved, since {self.check_task_id} did not succeed.")
+        require_success(run, self.check_task_id)
         super().carry_out(run)
 
     def run_stage(self, run: Run, parts: list[str], job: "Job") -> Load:

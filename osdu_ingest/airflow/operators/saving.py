@@ -1,0 +1,102 @@
+"""The operator that stores a load."""
+
+from collections.abc import Sequence
+from copy import copy
+
+from osdu_ingest.airflow import xcom
+from osdu_ingest.airflow.operators.base import LoadFailed, raise_outage
+from osdu_ingest.airflow.operators.reporting import publish_load
+from osdu_ingest.airflow.operators.stages import LaterStageOperator
+from osdu_ingest.airflow.operators.validating import OsduValidateOperator
+from osdu_ingest.airflow.run import Run
+from osdu_ingest.common.phrases import counted
+from osdu_ingest.errors import UsageError
+from osdu_ingest.landing.markers import is_marker
+from osdu_ingest.state.load import Load, State
+from osdu_ingest.state.run_folders import REPORT
+from osdu_ingest.state.second_try import SecondTry
+from osdu_ingest.state.stages import Stage
+
+_FILES_NAMED = 10
+
+
+class OsduSaveOperator(LaterStageOperator):
+    """Stores what is sound and differs. If any stage rejected something, it then fails without a retry.
+
+    The earlier tasks succeed in that case, so Airflow's "Only failed tasks" does not clear them. When this task runs
+    again after such a failure, it therefore reads and checks the input anew by itself.
+    """
+
+    stage = Stage.SAVE
+
+    def parts(self, run: Run) -> list[str]:
+        from osdu_ingest.stages.pipeline import run_stage
+
+        second_try = self._second_try(run)
+        if not second_try.is_due:
+            return second_try.parts
+        self.log.info("The last attempt left something undone, so the input is read and checked again.")
+        parts = self._present_parts(run) or second_try.parts
+        second_try.note(parts)
+        with self.job(run, parts, xcom.pull_partition(run.ti, self.validate_task_id)) as job:
+            raise_outage(run_stage(Stage.CHECK, parts, job))
+        return parts
+
+    def validate_again(self, run: Run) -> Load | None:
+        """None if only another task knows how to read the input."""
+        task = self.dag.get_task(self.validate_task_id) if self.get_dag() else None
+        if not isinstance(task, OsduValidateOperator):
+            return None
+        task = copy(task)
+        task.render_template_fields(run.context)
+        return task.validate(run)
+
+    def _second_try(self, run: Run) -> SecondTry:
+        return SecondTry(run.work, super().parts(run))
+
+    def _present_parts(self, run: Run) -> list[str] | None:
+        try:
+            load = self.validate_again(run)
+        except UsageError as error:
+            raise UsageError(
+                f"The input cannot be read again. {error} To go on with the input as it was first read, "
+                f"clear {Stage.CHECK.task_id} with its downstream tasks."
+            ) from None
+        if load:
+            raise_outage(load)
+        return load.parts if load else None
+
+    def push_lists(self, run: Run, lists: xcom.Lists, load: Load, before: State | None) -> None:
+        super().push_lists(run, lists, load, before)
+        run.push(record_ids=lists.stored())
+        run.push_history_run(load.state.run)
+
+    def conclude(self, run: Run, load: Load, before: State | None = None) -> None:
+        if load.state.findings or _unreadable(load) or load.status() in ("rejections", "no-input"):
+            self._second_try(run).note(load.parts)
+        if (run.reports / REPORT).exists():  # this task may have been cleared without the one that reports
+            publish_load(self, run, load)
+        super().conclude(run, load, before)
+        fail_unless_loaded(run, load)
+
+
+def fail_unless_loaded(run: Run, load: Load) -> None:
+    state, status = load.state, load.status()
+    if status == "no-input":
+        unread = [note.source for note in state.files if note.finding or not is_marker(note.source)]
+        if unread or run.order.files:  # an interval may well have nothing to load
+            raise LoadFailed(f"No input was readable{_listed(unread)}. The report says why.")
+    if status == "rejections" and not run.allows_rejections:
+        counts = (len(state.findings), "record"), (_unreadable(load), "file")
+        lost = " and ".join(counted(count, noun) for count, noun in counts if count)
+        rest = "would be stored" if state.dry_run else "is stored"
+        raise LoadFailed(f"Rejected {lost}; the rest {rest}. The report says why.")
+
+
+def _unreadable(load: Load) -> int:
+    return sum(1 for note in load.state.files if note.finding)
+
+
+def _listed(names: Sequence[str]) -> str:
+    more = f" and {len(names) - _FILES_NAMED:,} more" if len(names) > _FILES_NAMED else ""
+    return f": {', '.join(names[:_FILES_NAMED])}{more}" if names else ""
