@@ -10,7 +10,6 @@ from osdu_ingest.cli.streams import say
 from osdu_ingest.common.phrases import printable
 
 _REPORTS, _RECORDS = ("report_to", "output"), ("rejected_to", "resolved_to")
-_INPUTS = ("sources", "file", "map", "schemas")
 
 
 @contextmanager
@@ -20,14 +19,16 @@ def earlier_outputs_set_aside(group: click.Group, arguments: Sequence[str]) -> I
 
     def given(*names: str) -> list[str]:
         found = (values.get(name) for name in names)
-        return [word for each in found for word in (each if isinstance(each, list | tuple) else [each]) if word]
+        words = (word for each in found for word in (each if isinstance(each, list | tuple) else [each]))
+        return [word for word in words if isinstance(word, str)]
 
     if set(group.context_settings["help_option_names"]).intersection(arguments) or not given(*_REPORTS, *_RECORDS):
         yield
         return
     from osdu_ingest.stages.outputs import Outputs
 
-    inputs = [*given(*_INPUTS), *other_words]
+    sources = [*given("sources", "file"), *other_words]
+    inputs = [*sources, *given("map", "schemas")] if sources else []
     outputs = [
         Outputs(given(*_REPORTS), inputs=inputs),
         *(Outputs((), each, inputs=inputs) for each in given(*_RECORDS)),
@@ -38,6 +39,8 @@ def earlier_outputs_set_aside(group: click.Group, arguments: Sequence[str]) -> I
         for path, place in (move for each in outputs for move in each.moved.items()):
             if not path.exists():
                 say(printable(f"This run wrote no {path}. The earlier file is now {place}."), err=True)
+        for fault in (fault for each in outputs for fault in each.faults):
+            say(printable(fault), err=True)
 
 
 def _read_leniently(group: click.Group, arguments: Sequence[str]) -> tuple[dict[str, Any], list[str]]:

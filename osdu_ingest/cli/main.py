@@ -67,20 +67,18 @@ def main() -> None:
     logging.basicConfig(format="%(message)s")
     logging.getLogger("osdu_ingest").setLevel(logging.INFO)
     interrupt_on_signals()
-    code = _INTERRUPTED
-    with suppress(KeyboardInterrupt), earlier_outputs_set_aside(cli, sys.argv[1:]):
-        code = _run_command()
+    code = _run_command(sys.argv[1:])
     flush_streams()
     if code in (3, _INTERRUPTED):
         os._exit(code)  # an orderly exit would wait for threads whose calls hang
     sys.exit(code)
 
 
-def _run_command() -> int:
+def _run_command(arguments: list[str]) -> int:
     """Gives the exit code, and explains any error."""
     try:
         # Not cli.main, which exits with 1 when a pipe is closed, and fails on an interrupt if it cannot print.
-        with cli.make_context("osdu-ingest", sys.argv[1:]) as context:
+        with earlier_outputs_set_aside(cli, arguments), cli.make_context("osdu-ingest", arguments) as context:
             return cli.invoke(context) or 0
     except click.exceptions.Exit as end:
         return end.exit_code

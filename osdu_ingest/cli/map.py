@@ -69,7 +69,7 @@ def _table_at(location: str) -> "Source":
         found = find_sources([location])
         if len(found) == 1:
             return found[0]
-    raise UsageError(f"{location} is not a table. Name a file that ends in {', '.join(TABLE_SUFFIXES)}.")
+    raise UsageError(f"{location} is not a table. Name a file with one of the endings {', '.join(TABLE_SUFFIXES)}.")
 
 
 def _fields_of(kind: str, schemas: "SchemaSource") -> dict[str, "DataField"]:

@@ -147,20 +147,16 @@ no_history = flag(
 )
 _on_drift = partial(click.option, "--on-drift", type=click.Choice(["merge", "overwrite", "reject"]))
 _on_edit = partial(click.option, "--on-edit", type=click.Choice(["reject", "update", "add"]))
-loading_again = [
-    _on_drift(
-        help="If somebody changed a record on the platform since you loaded it, keep both their change and yours "
-        "(the default), overwrite theirs, or reject the record.",
-    ),
-    _on_edit(
-        help="If it is unclear whether a record without an id corrects one that you loaded before, reject it (the "
-        "default), update the earlier record, or add it as a new one.",
-    ),
-    history,
-    no_history,
-]
-# So that one list of options can be given to every command that reads sources.
-without_effect = [_on_drift(hidden=True), _on_edit(hidden=True)]
+on_drift = _on_drift(
+    help="If somebody changed a record on the platform since you loaded it, keep both their change and yours (the "
+    "default), overwrite theirs, or reject the record."
+)
+on_edit = _on_edit(
+    help="If it is unclear whether a record without an id corrects one that you loaded before, reject it (the "
+    "default), update the earlier record, or add it as a new one."
+)
+# Commands on which these have no effect still accept them, so that a script can share its options between them.
+idle_on_drift, idle_on_edit = _on_drift(hidden=True), _on_edit(hidden=True)
 pruning = [
     click.option(
         "--name",

@@ -29,7 +29,7 @@ _EXAMPLE = "schemas pull manifests/ --to schemas/"
         ],
         options.TABLES: options.tables,
         options.FILLING_IN: options.filling_in,
-        options.CHECKS: [*options.checks, *options.without_effect],
+        options.CHECKS: [*options.checks, options.idle_on_drift, options.idle_on_edit],
         options.PLATFORM: options.platform,
     },
 )

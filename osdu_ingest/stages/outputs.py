@@ -50,7 +50,7 @@ class Outputs:
         reports: Location | Sequence[Location],
         rejected: Location | None = None,
         resolved: Location | None = None,
-        inputs: Iterable[object] = (),
+        inputs: Sequence[object] = (),
     ) -> None:
         self.reports = list(reports) if isinstance(reports, Sequence) and not isinstance(reports, str) else [reports]
         self.rejected, self.resolved = rejected or None, resolved or None
@@ -58,9 +58,10 @@ class Outputs:
         self.faults: list[str] = []
         self._named = list(_paths(inputs))
         for path in _paths(self.reports):
-            self._set_aside(path, holds_records=False)
+            self._set_aside(path, may_hold_records=False)
         for path in _paths([self.rejected, self.resolved]):
-            self._set_aside(path, holds_records=True)
+            # If no input is named, a manifest here is more likely the forgotten source than an earlier output.
+            self._set_aside(path, may_hold_records=bool(inputs))
 
     def check(self, input_files: Iterable[Path] = ()) -> None:
         """Raises UsageError unless each output can be written without replacing an input or another output."""
@@ -94,12 +95,12 @@ class Outputs:
             raise OutputError("\n".join(self.faults), report)
         return report
 
-    def _set_aside(self, path: Path, holds_records: bool) -> None:
+    def _set_aside(self, path: Path, may_hold_records: bool) -> None:
         try:
             if earlier_outputs.looks_like_report(path):
                 is_stale = not is_among(path, self._named)
             else:
-                is_output = holds_records and earlier_outputs.looks_like_records(path)
+                is_output = may_hold_records and earlier_outputs.looks_like_records(path)
                 is_stale = (is_output or earlier_outputs.is_unedited(path)) and not self._may_read(path)
         except Exception:  # the place cannot be reached, which `check` explains
             return

@@ -149,6 +149,10 @@ def test_it_stays_on_the_command_line_too(sandbox, earlier, more):
     assert (result.returncode, files()) == (2, earlier)
 
 
+def test_a_source_that_was_given_as_an_output_by_mistake_stays(sandbox, earlier):
+    assert (cli(sandbox, "run", "--rejected", "in.json").returncode, files()) == (2, earlier)
+
+
 def test_corrections_outlast_any_number_of_runs(earlier, load, caplog):
     first = correct()
     load()
