@@ -64,7 +64,9 @@ def test_on_an_empty_platform_a_dry_run_predicts_and_the_first_screen_explains(s
 
     first_screen = cli(sandbox, "run", osdu_data / "reference-values", *VARIABLES).stdout.splitlines()[:24]
     assert first_screen[0] == "20,667 records: 17,609 created, 96 duplicate, 2,962 rejected."
-    assert "  2,323 records wait on 726 missing PropertyType ids" in first_screen
+    assert "776 missing PropertyType ids" in first_screen[3]
+    missing = {each for cause in predicted.causes for each in cause.missing_ids}
+    assert missing == set((osdu_data / "reference-values-absent-ids.txt").read_text().split())
     assert all(f"  {cause.title}" in first_screen for cause in predicted.causes)
 
 
@@ -73,7 +75,7 @@ def test_only_their_truly_unknown_fields_get_a_warning(osdu_data):
     report = validate(osdu_data / "reference-values", schemas=osdu_data / "osdu-schemas", options=options)
     unknown = [cause for cause in report.warnings if cause.code == "unknown-field"]
     # The 160 records with the key "(COMPANY: insert comment)" are not among them.
-    assert {cause.title.rpartition("/data/")[2]: cause.records for cause in unknown} == {
+    assert {cause.title.rpartition("/data/")[2].removesuffix(")."): cause.records for cause in unknown} == {
         "AliasName_2": 40,
         "AliasNameTypeID_2": 40,
         "ChronoStratigraphicScheme": 39,

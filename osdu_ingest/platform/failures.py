@@ -13,6 +13,7 @@ from urllib3.exceptions import ConnectTimeoutError, ReadTimeoutError
 
 from osdu_ingest.errors import PlatformError, Refusal, TransientError
 from osdu_ingest.platform.redaction import redact
+from osdu_ingest.records.findings import shortened
 
 _TRANSIENT_STATUSES = (408, 429)
 _STORE_CODE = re.compile(rb"<Code>(\w{1,64})</Code>")
@@ -63,7 +64,7 @@ def failure_of(who: str, response: requests.Response, secrets: Sequence[str]) ->
         redact(next((str(body[key]) for key in keys if body.get(key)), ""), secrets)  # servers may quote the request
         for keys in (("reason", "title", "error"), ("message", "detail", "error_description"))
     )
-    said = ": ".join(filter(None, (reason, message[:500]))).rstrip(".")
+    said = ": ".join(filter(None, (reason, shortened(message, 500)))).rstrip(".")
     description = f"{who} answered {status}{f' ({said})' if said else ''}."
     if is_transient(status):
         from_gateway = status in (502, 504) or (status >= 500 and "code" not in body)

@@ -14,6 +14,7 @@ from osdu_ingest.report.model import (
     RejectedRecord,
     Report,
 )
+from osdu_ingest.report.origins import ids_and_places, summarise_inputs
 from osdu_ingest.report.timing import summarise_timing
 from osdu_ingest.report.uploads import summarise_uploads
 from osdu_ingest.state.load import Load, Outcome
@@ -22,10 +23,6 @@ from osdu_ingest.state.load import Load, Outcome
 def build_report(load: Load, mode: Mode | None = None) -> Report:
     entries, state = load.entries, load.state
     causes, positions = group_by_cause(load)
-    ids: dict[str, list[str]] = {}
-    for entry, outcome in zip(entries, state.outcomes, strict=True):
-        if outcome is not Outcome.REJECTED:
-            ids.setdefault(outcome, []).append(entry.id)
     report = Report(
         status=load.status(),
         counts=load.counts(),
@@ -41,6 +38,7 @@ def build_report(load: Load, mode: Mode | None = None) -> Report:
         outage=state.outage,
         access_denied=state.access_denied,
         notes=state.notes,
+        inputs=summarise_inputs(load),
         causes=causes,
         warnings=group_warnings(load),
         rejected=[
@@ -84,5 +82,5 @@ def build_report(load: Load, mode: Mode | None = None) -> Report:
         timing=summarise_timing(state.measures, stopped=bool(state.outage)),
     )
     # Set afterwards, since validating would copy what may be a million ids.
-    report.ids = {str(outcome): its_ids for outcome, its_ids in ids.items()}
+    report.ids, report.places = ids_and_places(load)
     return report

@@ -4,6 +4,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass, field
 from datetime import datetime
 from functools import partial
+from itertools import zip_longest
 from pathlib import Path
 from typing import Annotated, Literal, Self
 
@@ -16,7 +17,7 @@ from osdu_ingest.errors import UsageError
 from osdu_ingest.records.changes import ValueChange
 from osdu_ingest.records.findings import Code, Finding
 from osdu_ingest.report.pieces import JsonPieces
-from osdu_ingest.state.load import Status
+from osdu_ingest.state.load import Status, place_of
 
 Mode = Literal["load", "dry-run", "validate", "verify", "undo"]
 Limiter = Literal[
@@ -57,6 +58,23 @@ class RejectedRecord:
     causes: Annotated[list[int], Field(description="Positions in the report's `causes`.")] = field(default_factory=list)
 
 
+@dataclass(slots=True, kw_only=True)
+class Input:
+    """A file, or JSON that came inline, from which records were read."""
+
+    name: str
+    sha256: str
+    counts: Annotated[dict[str, int], Field(description="Its records by outcome.")]
+
+
+@dataclass(slots=True, kw_only=True)
+class Places:
+    """Where some records stand: each at `section/position`, or at `section` itself if its position is -1."""
+
+    section: str
+    positions: list[int]
+
+
 class RejectedFile(_Part):
     """A file, or a part of one, that gave no records because of a fault."""
 
@@ -89,6 +107,14 @@ class Cause(_Part):
     missing_ids: list[str]
     examples: list[Example]
     remedy: str
+    files: dict[str, int] = Field(default={}, description="The number of records to correct in each input.")
+
+    @property
+    def full_title(self) -> str:
+        """In earlier releases a title was no sentence, and left out the dependants."""
+        if self.dependants and not self.title.endswith("."):
+            return f"{self.title} ({self.dependants:,} of them through another record)"
+        return self.title
 
 
 class WarningCause(_Part):
@@ -100,6 +126,7 @@ class WarningCause(_Part):
     examples: list[Example]
     remedy: str
     ids: list[str] = Field(description="Every record concerned. One that has no id is named by its place.")
+    files: dict[str, int] = Field(default={}, description="The number of those records in each input.")
 
 
 @dataclass(slots=True, kw_only=True)
@@ -231,12 +258,14 @@ class Report(_Part):
         default=False, description="Whether `outage` is about credentials or roles, which running again does not cure."
     )
     notes: list[str] = Field(default=[], description="Which services the load did without, and why.")
+    inputs: list[Input] = []
     causes: list[Cause] = []
     warnings: list[WarningCause] = []
     rejected: list[RejectedRecord] = []
     rejected_files: list[RejectedFile] = []
     ignored_files: list[IgnoredFile] = []
     ids: dict[str, list[str]] = Field(default={}, description="The ids of all other records, by outcome.")
+    places: dict[str, list[Places]] = Field(default={}, description="Where those records stand, in the same order.")
     derived_ids: list[DerivedId] = []
     changes: list[Change] = Field(
         default=[],
@@ -263,8 +292,23 @@ class Report(_Part):
         return self.mode == "dry-run"
 
     @property
+    def writes(self) -> bool:
+        """Whether this kind of run may change the platform."""
+        return self.mode in ("load", "undo")
+
+    @property
+    def total(self) -> int:
+        return sum(self.counts.values())
+
+    @property
     def exit_code(self) -> int:
         return _EXIT_CODES[self.status]
+
+    def ids_with_sources(self, outcome: str) -> Iterator[tuple[str, str]]:
+        """Each id of `ids[outcome]` with its place in the input, which is empty in reports of earlier releases."""
+        places = self.places.get(outcome, ())
+        sources = (place_of(each.section, position) for each in places for position in each.positions)
+        return zip_longest(self.ids.get(outcome, ()), sources, fillvalue="")
 
     def to_json(self) -> bytes:
         return b"".join(self.json_pieces())

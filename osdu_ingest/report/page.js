@@ -1,7 +1,10 @@
 // Fills the report's lists, a page of rows at a time. page_lists.py gives the layout of the rows.
+// page.py puts page_search.js and page_download.js before this file.
 
 const CAUSES_PER_PAGE = 12;
 const ROWS_PER_PAGE = 10;
+const ITEMS_PRINTED = 100;
+const ITEMS_IN_A_CAUSE = 6;
 const CAUSES_IN_MENU = 100;
 const FINDINGS_SHOWN = 3;
 const TYPING_PAUSE_MS = 120;
@@ -10,6 +13,7 @@ const lists = JSON.parse(document.getElementById("lists").textContent);
 
 const text = (packed) => (typeof packed === "number" ? lists.texts[packed] : lists.texts[packed[0]] + packed[1]);
 const grouped = (number) => number.toLocaleString("en-US");
+const counted = (number, noun) => `${grouped(number)} ${noun}${number === 1 ? "" : "s"}`;
 
 // Strings among the children become text nodes, which is what keeps users' text from becoming markup.
 function element(selector, ...children) {
@@ -26,8 +30,8 @@ function button(label, onClick) {
   return made;
 }
 
-// Gives the function that sets the section's items.
-function paginate(section, perPage, drawItem) {
+// Gives the function that sets the section's items. A button hands all of them to `save`.
+function paginate(section, perPage, drawItem, save) {
   const rows = section.querySelector(".rows");
   let items = [];
   let first = 0;
@@ -35,8 +39,9 @@ function paginate(section, perPage, drawItem) {
   position.setAttribute("role", "status");
   const previous = button("Previous", () => turn(-perPage));
   const next = button("Next", () => turn(perPage));
-  const pager = element("div.pager", position, previous, next);
-  section.querySelector(".card").append(pager);
+  const saveButton = button("", () => save(items));
+  saveButton.name = "download";
+  section.querySelector(".card").append(element("div.pager", position, previous, next, saveButton));
 
   function turn(by) {
     if (first + by < 0 || first + by >= items.length) return;
@@ -45,17 +50,30 @@ function paginate(section, perPage, drawItem) {
     if (rows.getBoundingClientRect().top < 0) section.scrollIntoView();
   }
 
-  function draw() {
-    const shown = items.slice(first, first + perPage);
-    const last = first + shown.length;
-    rows.replaceChildren(...shown.map((item, offset) => drawItem(item, first + offset)));
-    position.textContent = last ? `${grouped(first + 1)} to ${grouped(last)} of ${grouped(items.length)}` : "No match";
+  function draw(start = first, most = perPage) {
+    const shown = items.slice(start, start + most);
+    const last = start + shown.length;
+    rows.replaceChildren(...shown.map((item, offset) => drawItem(item, start + offset)));
+    position.textContent = last ? `${grouped(start + 1)} to ${grouped(last)} of ${grouped(items.length)}` : "No match";
     // Not `disabled`, which would take the keyboard's focus away on the last page.
-    previous.setAttribute("aria-disabled", first === 0);
+    previous.setAttribute("aria-disabled", start === 0);
     next.setAttribute("aria-disabled", last === items.length);
-    pager.classList.toggle("single", items.length > 0 && items.length <= perPage);
-    previous.hidden = next.hidden = items.length <= perPage;
+    previous.hidden = next.hidden = items.length <= most;
+    saveButton.hidden = !last;
+    saveButton.textContent = items.length > 1 ? `Download all ${grouped(items.length)} as CSV` : "Download as CSV";
   }
+
+  let onScreen = []; // kept, so that what was open is still open after printing
+  addEventListener("beforeprint", () => {
+    onScreen = [...rows.children];
+    draw(0, ITEMS_PRINTED);
+    if (items.length > ITEMS_PRINTED) position.append(". The rest is not printed, but can be downloaded from the page.");
+    for (const details of rows.querySelectorAll("details")) openNow(details);
+  });
+  addEventListener("afterprint", () => {
+    draw();
+    rows.replaceChildren(...onScreen);
+  });
 
   return (newItems) => {
     items = newItems;
@@ -69,17 +87,6 @@ function onTypingPause(input, action) {
   input.addEventListener("input", () => {
     clearTimeout(timer);
     timer = setTimeout(action, TYPING_PAUSE_MS);
-  });
-}
-
-// Keeps the items in whose texts every typed word occurs, in either case.
-function matching(items, input, textsOf) {
-  const words = input.value.match(/\S+/g) ?? [];
-  const patterns = words.map((word) => new RegExp(word.replace(/[\\^$.*+?()[\]{}|]/g, "\\$&"), "i"));
-  if (!patterns.length) return items;
-  return items.filter((item) => {
-    const texts = textsOf(item);
-    return patterns.every((pattern) => texts.some((packed) => pattern.test(text(packed))));
   });
 }
 
@@ -97,7 +104,7 @@ function drawFindings(findings) {
   const rest = findings.slice(FINDINGS_SHOWN);
   if (rest.length) {
     const more = () => element("div.more", ...rest.map(drawFinding));
-    cell.append(disclosure(element("summary", `${grouped(rest.length)} more`), more));
+    cell.append(disclosure(element("summary", counted(rest.length, "more finding")), more));
   }
   return cell;
 }
@@ -114,39 +121,57 @@ function disclosure(summary, drawContent) {
   return details;
 }
 
+// The browser's own toggle event would come too late for printing.
+function openNow(details) {
+  details.open = true;
+  details.dispatchEvent(new Event("toggle"));
+}
+
 // Gives the function that sets the list's filters and moves to it.
 function setUpRecords(section) {
   const search = section.querySelector("input");
   const outcomeMenu = section.querySelector("[name=outcome]");
   const causeMenu = section.querySelector("[name=cause]");
-  const causeOption = (position) => new Option(text(lists.causes[position][0]), position);
-  causeMenu.append(...lists.causes.slice(0, CAUSES_IN_MENU).map((_, position) => causeOption(position)));
+  const causes = lists.causes.rows;
+  const causeOption = (position) => new Option(text(causes[position][0]), position);
+  causeMenu.append(...causes.slice(0, CAUSES_IN_MENU).map((_, position) => causeOption(position)));
+  if (causes.length > CAUSES_IN_MENU) {
+    const note = new Option(`Choose the other ${grouped(causes.length - CAUSES_IN_MENU)} in the list of causes`);
+    causeMenu.append(Object.assign(note, { disabled: true }));
+  }
 
   const records = lists.rejected.map(([id, source, findings, kind, surrogateKey, causes]) => {
     const details = text(surrogateKey) === text(id) ? [kind, source] : [surrogateKey, kind, source];
-    return { outcome: "rejected", id, details, findings, causes };
+    return { outcome: "rejected", id, kind, source, details, findings, causes };
   });
   const none = [];
-  for (const [outcome, ids] of Object.entries(lists.ids)) {
-    for (const id of ids) records.push({ outcome, id, details: none, findings: none, causes: none });
+  for (const [outcome, rows] of Object.entries(lists.others)) {
+    for (const [id, source] of rows) records.push({ outcome, id, source, details: [source], findings: none, causes: none });
   }
 
-  const show = paginate(section, ROWS_PER_PAGE, ({ outcome, id, details, findings }) => {
+  function drawRecord({ outcome, id, details, findings }) {
     const identity = element("td", ...drawIdentity(id, ...details));
     const row = element("tr", element("td", element("span.outcome", outcome)), identity);
     row.dataset.outcome = outcome;
     if (findings.length) row.append(drawFindings(findings));
     else if (lists.rejected.length) identity.colSpan = 2;
     return row;
-  });
+  }
+
+  function rowsOf({ outcome, id, kind, source, findings }) {
+    const record = [outcome, text(id), kind === undefined ? "" : text(kind), text(source)];
+    return findings.length ? findings.map((finding) => [...record, ...finding.map(text)]) : [[...record, "", "", "", ""]];
+  }
+
+  const header = ["outcome", "id", "kind", "source", "code", "path", "message", "hint"];
+  const show = paginate(section, ROWS_PER_PAGE, drawRecord, (chosen) => download("records", header, chosen.flatMap(rowsOf)));
 
   function refresh() {
     const [outcome, cause] = [outcomeMenu.value, causeMenu.value];
     const chosen = records.filter(
       (record) => (!outcome || record.outcome === outcome) && (!cause || record.causes.includes(Number(cause))),
     );
-    const textsOf = ({ id, details, findings }) => (findings.length ? [id].concat(details, ...findings) : [id]);
-    show(matching(chosen, search, textsOf));
+    show(matching(chosen, search.value, ({ id, details, findings }) => [id].concat(details, findings.flat()).map(text)));
   }
 
   function filterBy({ outcome = "", cause = "" }) {
@@ -178,56 +203,90 @@ function drawExample([id, source, finding]) {
   return element("div.example", element("div", ...drawIdentity(id, source)), drawFinding(finding));
 }
 
-function drawIds(label, ids, total) {
-  // One box of plain lines, so that all of them can be copied at once.
-  const box = element("textarea");
-  Object.assign(box, { readOnly: true, rows: Math.min(ids.length, 6), value: ids.map(text).join("\n") });
-  const extent = ids.length < total ? `the first ${grouped(ids.length)}; the JSON report has all ` : "";
-  return element("label", element("h3", `${label} (${extent}${grouped(total)})`), box);
+// The first few of a cause's files or ids, and a button that downloads them all. `cellsOf` gives an item's texts.
+function drawShortList(title, header, items, cellsOf) {
+  const drawItem = (item) => {
+    const [name, number] = cellsOf(item);
+    return element("li", element("code", name), number && element("small", ` ${counted(Number(number), "record")}`));
+  };
+  const unlisted = items.length - ITEMS_IN_A_CAUSE;
+  const save = () => download(title.toLowerCase().replaceAll(" ", "-"), header, items.map(cellsOf));
+  return element(
+    "div.short-list",
+    element("h3", `${title} (${grouped(items.length)})`),
+    element("ul", ...items.slice(0, ITEMS_IN_A_CAUSE).map(drawItem)),
+    unlisted > 0 && element("p.note", `and ${grouped(unlisted)} more, which the download has`),
+    items.length > 1 && button(`Download ${title.toLowerCase()}`, save),
+  );
 }
 
 // A bar shows a cause's share of `whole` records. Without `listRecords`, a cause has no button that lists them.
-function setUpCauses(section, causes, { whole, idsLabel, listRecords }) {
-  const show = paginate(section, CAUSES_PER_PAGE, (cause, position) => {
-    const [title, code, records, dependants, remedy, examples, ids, idsTotal] = cause;
-    const bar = element("span");
-    bar.style.width = `${(100 * records) / whole}%`;
-    const indirect = dependants > 0 && element("small", ` (${grouped(dependants)} through another record)`);
-    const summary = element(
-      "summary",
-      element("span.title", text(title), indirect),
-      element("span.tag", code),
-      element("span.bar", bar),
-    );
+function setUpCauses(section, { rows, ids }, { whole, idsTitle, listRecords }) {
+  function drawExplanation([, , records, remedy, examples, files], position) {
     const list = () => listRecords({ outcome: "rejected", cause: position });
-    return disclosure(summary, () =>
+    const fileCells = ([name, number]) => [text(name), String(number)];
+    return element(
+      "div.explanation",
       element(
-        "div.explanation",
-        element(
-          "div.remedy",
-          element("p", element("strong", "Fix "), text(remedy)),
-          listRecords && button(records === 1 ? "List this record" : `List these ${grouped(records)} records`, list),
-        ),
-        examples.length > 0 && element("h3", examples.length === 1 ? "Example" : "Examples"),
-        ...examples.map(drawExample),
-        idsTotal > 0 && drawIds(idsLabel, ids, idsTotal),
+        "div.remedy",
+        element("p", element("strong", "Fix "), text(remedy)),
+        listRecords && button(records === 1 ? "List this record" : `List these ${grouped(records)} records`, list),
+      ),
+      examples.length > 0 && element("h3", examples.length === 1 ? "Example" : "Examples"),
+      ...examples.map(drawExample),
+      element(
+        "div.short-lists",
+        files.length > 0 && drawShortList("Files", ["file", "records"], files, fileCells),
+        ids[position] && drawShortList(idsTitle, ["id"], ids[position], (id) => [text(id)]),
       ),
     );
-  });
-  show(causes);
+  }
+
+  function drawCause(cause, position) {
+    const [title, code, records] = cause;
+    const bar = element("span");
+    bar.style.width = `${(100 * records) / whole}%`;
+    const parts = [element("span.title", text(title)), element("span.tag", code), element("span.bar", bar)];
+    return disclosure(element("summary", ...parts), () => drawExplanation(cause, position));
+  }
+
+  const cellsOf = ([title, code, records, remedy]) => [text(title), code, String(records), text(remedy)];
+  const save = () => download(section.id, ["cause", "code", "records", "fix"], rows.map(cellsOf));
+  paginate(section, CAUSES_PER_PAGE, drawCause, save)(rows);
 }
 
+function offerMissingIds(section) {
+  const ids = Object.values(lists.causes.ids).flat();
+  if (!ids.length) return;
+  const save = () => download("missing-ids", ["id"], ids.map((id) => [text(id)]));
+  const label = ids.length === 1 ? "the missing id" : `all ${grouped(ids.length)} missing ids`;
+  section.querySelector("[name=download]").before(button(`Download ${label}`, save));
+}
+
+// A column named Place is shown in small print under the one named Record.
 function setUpTable(section, rows) {
   const search = section.querySelector("input");
-  const columns = [...section.querySelectorAll("th")].map((heading) => heading.textContent);
-  const drawCell = (packed, column) => {
-    const cell = element("td", text(packed) || "(none)");
-    cell.dataset.label = columns[column];
-    return cell;
-  };
-  const show = paginate(section, ROWS_PER_PAGE, (row) => element("tr", ...row.map(drawCell)));
+  const headings = [...section.querySelectorAll("th")];
+  const columns = headings.map((heading) => heading.textContent);
+  const above = columns.indexOf("Record");
+  const below = above < 0 ? -1 : columns.indexOf("Place");
+  headings[below]?.remove();
+
+  function drawRow(row) {
+    const cells = row.map((packed, column) => {
+      const cell = element("td", text(packed), column === above && below >= 0 && element("small", text(row[below])));
+      cell.dataset.label = columns[column];
+      return cell;
+    });
+    const drawn = element("tr", ...cells.filter((_, column) => column !== below));
+    if (section.id === "changes") drawn.dataset.change = text(row[0]);
+    return drawn;
+  }
+
+  const cellsOf = (row) => row.map(text);
+  const show = paginate(section, ROWS_PER_PAGE, drawRow, (chosen) => download(section.id, columns, chosen.map(cellsOf)));
   search.parentElement.hidden = rows.length <= ROWS_PER_PAGE;
-  onTypingPause(search, () => show(matching(rows, search, (row) => row)));
+  onTypingPause(search, () => show(matching(rows, search.value, cellsOf)));
   show(rows);
 }
 
@@ -238,12 +297,14 @@ if (recordsSection) {
     count.addEventListener("click", () => listRecords({ outcome: count.dataset.outcome }));
   }
   const rejected = lists.rejected.length;
-  if (lists.causes.length) {
-    setUpCauses(document.getElementById("causes"), lists.causes, { whole: rejected, idsLabel: "Missing ids", listRecords });
+  if (lists.causes.rows.length) {
+    const section = document.getElementById("causes");
+    setUpCauses(section, lists.causes, { whole: rejected, idsTitle: "Missing ids", listRecords });
+    offerMissingIds(section);
   }
-  if (lists.warnings.length) {
-    const whole = Object.values(lists.ids).reduce((sum, ids) => sum + ids.length, rejected);
-    setUpCauses(document.getElementById("warnings"), lists.warnings, { whole, idsLabel: "Records" });
+  if (lists.warnings.rows.length) {
+    const whole = Object.values(lists.others).reduce((sum, rows) => sum + rows.length, rejected);
+    setUpCauses(document.getElementById("warnings"), lists.warnings, { whole, idsTitle: "Records" });
   }
 }
 for (const [id, rows] of Object.entries(lists.tables)) {

@@ -8,11 +8,12 @@ from importlib.resources import files
 from jinja2 import Environment, StrictUndefined
 
 from osdu_ingest.common.phrases import counted, printable
-from osdu_ingest.report import sentences
+from osdu_ingest.report import edits, guidance, sentences
 from osdu_ingest.report.model import Report
 from osdu_ingest.report.page_lists import pack_lists
 from osdu_ingest.report.page_pacing import SLICES, step_lines
 from osdu_ingest.report.page_timeline import PATH_WIDTH, lay_out
+from osdu_ingest.report.table import BEFORE_FORMULA
 
 
 def html_pieces(report: Report) -> Iterator[str]:
@@ -28,19 +29,17 @@ def html_pieces(report: Report) -> Iterator[str]:
     timeline = lay_out(report.timing)
     return environment.from_string(_read("page.html")).generate(
         report=report,
-        headline=sentences.headline(report),
-        status=sentences.status(report),
-        meanings=sentences.meanings(report),
-        files_line=sentences.files_line(report),
-        uploads_title=sentences.uploads_title(report),
-        reupload_remedy=sentences.reupload_remedy(report),
+        sentences=sentences,
+        guidance=guidance,
+        edits=edits,
         timeline=timeline,
         path_width=PATH_WIDTH,
         step_lines=step_lines(timeline),
         slices=SLICES,
         lists=pack_lists(report),
         style=_read("page.css"),
-        script=_read("page.js"),
+        script="\n".join(map(_read, ("page_search.js", "page_download.js", "page.js"))),
+        before_formula=BEFORE_FORMULA.pattern,
     )
 
 

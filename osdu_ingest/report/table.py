@@ -1,15 +1,21 @@
 """The report as CSV: a row for each finding, one for each record that has none, and one for each warning or upload."""
 
 import csv
+import re
 from collections.abc import Iterable, Iterator
 from functools import lru_cache
 
 from osdu_ingest.common.formulas import FORMULA_STARTS
 from osdu_ingest.common.phrases import counted, printable
+from osdu_ingest.report.edits import edit_lines
 from osdu_ingest.report.model import Report
 from osdu_ingest.report.sentences import REINDEX, reupload_remedy
+from osdu_ingest.state.load import Outcome
 
 _HEADER = ("outcome", "id", "kind", "source", "code", "path", "message", "hint")
+
+# Where the list separator is a semicolon, a spreadsheet starts a new cell after each. The page's script uses this too.
+BEFORE_FORMULA = re.compile(rf'(^|;)(?=[ "]*[{re.escape("".join(FORMULA_STARTS))}])')
 
 
 class Echo:
@@ -49,21 +55,7 @@ def _rows(report: Report) -> Iterator[tuple[str | None, ...]]:
                 finding.message,
                 finding.hint,
             )
-    changed = {change.id: " ".join(change.paths) for change in report.changes}
-    damaged = report.uploads.damaged if report.uploads else {}
-    for outcome, ids in report.ids.items():
-        remedy = REINDEX if outcome == "unindexed" else ""
-        for record_id in ids:
-            yield (
-                outcome,
-                record_id,
-                "",
-                "",
-                "",
-                changed.get(record_id) if outcome in ("updated", "restored") else "",
-                damaged.get(record_id),
-                reupload_remedy(report) if record_id in damaged and not remedy else remedy,
-            )
+    yield from _rows_of_other_records(report)
     for upload in report.uploads.files if report.uploads else ():
         fate = "uploaded file" if report.mode == "load" else "file to upload"
         yield fate, upload.id, "", upload.path, "", "", counted(upload.size, "byte"), ""
@@ -78,7 +70,19 @@ def _rows(report: Report) -> Iterator[tuple[str | None, ...]]:
             yield "warning", record_id, "", "", warning.code, "", warning.title, hint
 
 
+def _rows_of_other_records(report: Report) -> Iterator[tuple[str | None, ...]]:
+    changes = {change.id: change for change in report.changes}
+    damaged = report.uploads.damaged if report.uploads else {}
+    for outcome in report.ids:
+        for record_id, source in report.ids_with_sources(outcome):
+            paths, message, hint = "", "", REINDEX if outcome == Outcome.UNINDEXED else ""
+            if outcome != Outcome.DUPLICATE:
+                if change := changes.get(record_id):
+                    paths, message = " ".join(change.paths), " | ".join(edit_lines(report, change))
+                if fault := damaged.get(record_id):
+                    message, hint = f"{fault} {message}".rstrip(), hint or reupload_remedy(report)
+            yield outcome, record_id, "", source, "", paths, message, hint
+
+
 def _as_text(cell: str) -> str:
-    # Where the list separator is a semicolon, a spreadsheet starts a new cell after each.
-    pieces = printable(cell).split(";")
-    return ";".join(f"'{piece}" if piece.lstrip(' "').startswith(FORMULA_STARTS) else piece for piece in pieces)
+    return BEFORE_FORMULA.sub(r"\1'", printable(cell))

@@ -1,128 +1,141 @@
 """The report as a summary for a terminal or a log. Its first screen says what matters."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from typing import TypeVar
 
 from click import style, unstyle
 from rich.filesize import decimal
 
-from osdu_ingest.common.phrases import counted, printable
-from osdu_ingest.report.model import Cause, Change, RejectedFile, Report, Timing, WarningCause
-from osdu_ingest.report.sentences import REINDEX, files_line, headline, reupload_remedy, status, uploads_title
+from osdu_ingest.common.phrases import counted, joined, printable
+from osdu_ingest.records.findings import ADVICE
+from osdu_ingest.report import edits, guidance, sentences
+from osdu_ingest.report.model import Cause, RejectedFile, Report, Timing, WarningCause
+from osdu_ingest.state.load import Outcome
+
+Item = TypeVar("Item")
 
 _CAUSES_LISTED = 15
 _CAUSES_EXPLAINED = 6
 _WARNINGS_LISTED = 5
 _ITEMS_LISTED = 10
-_WRITING = ("load", "undo")
+_FEW = 3
+_IN_FULL = "in the HTML or JSON report"
 _COLOURS = ("green", "yellow", "red", "red")  # by exit code
 
 
 def render_text(report: Report, colour: bool = False, timing_in_full: bool = False) -> str:
     sections = [
-        [style(headline(report), fg=_COLOURS[report.exit_code], bold=True), *_unfinished(report)],
-        [files_line(report)] if report.uploads else [],
-        _section("Why records were rejected", [printable(cause.title) for cause in report.causes], _CAUSES_LISTED),
-        _section("Rejected files", [_rejected_file(file) for file in report.rejected_files]),
+        [style(sentences.headline(report), fg=_COLOURS[report.exit_code], bold=True), *_obstacles(report)],
+        [sentences.files_line(report)],
+        _section(sentences.causes_title(report), report.causes, lambda cause: [cause.title], _CAUSES_LISTED),
+        _section("Rejected files", report.rejected_files, _rejected_file),
         *(list(_explanation(cause)) for cause in report.causes[:_CAUSES_EXPLAINED]),
-        _unindexed(report.ids.get("unindexed", [])),
+        _unexplained(report.causes[_CAUSES_EXPLAINED:]),
+        _section("Not on the platform", report.ids.get(Outcome.MISSING, [])),
+        _unindexed(report.ids.get(Outcome.UNINDEXED, [])),
         _damaged(report),
-        _section("Warnings", [_warning(warning) for warning in report.warnings], _WARNINGS_LISTED),
+        _section("Warnings", report.warnings, _warning, _WARNINGS_LISTED),
         _uploaded(report),
-        _section("Would be pruned" if report.dry_run else "Pruned", list(map(printable, report.pruned))),
-        _section("Withdrawn from the sources, but still on the platform", _withdrawn(report)),
+        _section("Would be pruned" if report.dry_run else "Pruned", report.pruned),
         _section(
-            f"{'Restoring' if report.undoes else 'Updates'} {'changed' if report.mode in _WRITING else 'would change'}",
-            list(map(_change, report.changes)),
+            "Withdrawn from the sources, but not deleted from the platform",
+            report.withdrawn,
+            lambda each: [f"{each}: {report.kept[each]}" if each in report.kept else each],
         ),
-        _section(
-            "Left alone, because others have changed them since",
-            list(map(printable, report.ids.get("superseded", ()))),
-            3,
-        ),
-        _section(
-            "Overridden by another copy", [printable(f"{copy.source} by {copy.winner}") for copy in report.overridden]
-        ),
-        _section("Ignored", [printable(f"{file.source} ({file.reason})") for file in report.ignored_files], 3),
-        [
-            *([_in_history(report)] if report.run else []),
-            *_timing(report.timing, timing_in_full),
-        ],
+        _changes(report),
+        _section("Left alone because of a later change", report.ids.get(Outcome.SUPERSEDED, []), most=_FEW),
+        _section("Overridden by another copy", report.overridden, lambda copy: [f"{copy.source} by {copy.winner}"]),
+        _section("Ignored", report.ignored_files, lambda file: [f"{file.source} ({file.reason})"], _FEW),
+        [*_about_the_run(report), *_timing(report.timing, timing_in_full)],
     ]
-    text = "\n\n".join("\n".join(lines) for lines in sections if lines)
+    text = "\n\n".join(filter(None, ("\n".join(filter(None, lines)) for lines in sections)))
     return text if colour else unstyle(text)
 
 
-def _in_history(report: Report) -> str:
-    wrote = report.pruned or any(map(report.counts.get, ("created", "updated", "deleted", "restored", "pending")))
-    return f"This run is {report.run} in the history." + f" To take it back: osdu-ingest undo {report.run}" * bool(
-        wrote
-    )
+def _section(
+    title: str,
+    items: Sequence[Item],
+    lines_of: Callable[[Item], Iterable[str]] = lambda item: [str(item)],
+    most: int = _ITEMS_LISTED,
+) -> list[str]:
+    lines = [printable(line) for item in items[:most] for line in lines_of(item)]
+    if len(items) > most:
+        lines.append(f"and {len(items) - most:,} more, {_IN_FULL}")
+    return [style(title, bold=True), *(f"  {line}" for line in lines)] if items else []
+
+
+def _obstacles(report: Report) -> Iterator[str]:
+    yield printable(report.outage or "")
+    yield sentences.pruning_refusal(report)
+    if report.status == "unfinished":
+        yield ". ".join(sentences.status(report))
+
+
+def _about_the_run(report: Report) -> Iterator[str]:
+    yield sentences.inputs_line(report)
+    if not report.writes and (unchecked := guidance.unchecked(report)):
+        yield f"Not checked: {unchecked}"
+    yield guidance.place_in_history(report)
 
 
 def _uploaded(report: Report) -> list[str]:
-    files = report.uploads.files if report.uploads else []
-    lines = [printable(f"{file.path} ({decimal(file.size)}) for {file.id}") for file in files]
-    return _section(uploads_title(report), lines, _ITEMS_LISTED if report.dry_run else 3)
+    return _section(
+        sentences.uploads_title(report),
+        report.uploads.files if report.uploads else [],
+        lambda file: [f"{file.path} ({decimal(file.size)}) for {file.id}"],
+        _ITEMS_LISTED if report.dry_run else _FEW,
+    )
 
 
 def _damaged(report: Report) -> list[str]:
-    faults = report.uploads.damaged if report.uploads else {}
-    lines = _section("What the downloads showed", [printable(f"{each}: {fault}") for each, fault in faults.items()])
-    return [*lines, f"  Fix   {remedy}"] if (remedy := reupload_remedy(report)) else lines
+    faults = list(report.uploads.damaged.items()) if report.uploads else []
+    lines = _section("What the downloads showed", faults, lambda fault: [": ".join(fault)])
+    return [*lines, f"  Fix   {remedy}"] if (remedy := sentences.reupload_remedy(report)) else lines
 
 
-def _withdrawn(report: Report) -> list[str]:
-    return [printable(f"{each}: {report.kept[each]}" if each in report.kept else each) for each in report.withdrawn]
+def _changes(report: Report) -> list[str]:
+    lines = _section(
+        edits.changes_title(report),
+        edits.weightiest_first(report),
+        lambda change: [change.id, *(f"  {line}" for line in edits.edit_lines(report, change))],
+    )
+    if len(report.changes) > _ITEMS_LISTED and (alert := edits.changes_alert(report)):
+        lines.insert(1, f"  {alert}")
+    return lines
 
 
-def _change(change: Change) -> str:
-    removed = {value.path for value in change.values if value.new is None}
-    paths = [f"{path} (removed)" if path in removed else path for path in change.paths]
-    return printable(f"{change.id}: {', '.join(paths)}" + f" and {change.more:,} more" * bool(change.more))
-
-
-def _rejected_file(file: RejectedFile) -> str:
-    finding = file.findings[0]
-    return printable(f"{file.source}: {finding.message} {finding.hint or ''}".rstrip())
+def _rejected_file(file: RejectedFile) -> list[str]:
+    return [f"{file.source}: {each.message} {each.hint or ADVICE[each.code].remedy}" for each in file.findings]
 
 
 def _unindexed(ids: Sequence[str]) -> list[str]:
-    return [*_section("Absent or stale in Search", list(map(printable, ids))), f"  Fix   {REINDEX}"] if ids else []
-
-
-def _unfinished(report: Report) -> Iterator[str]:
-    if report.outage:
-        yield printable(report.outage)
-    if report.not_pruned:
-        yield printable(f"Nothing was pruned. {report.not_pruned}")
-    if report.status == "unfinished":
-        yield ". ".join(status(report))
-
-
-def _section(title: str, lines: Sequence[str], most: int = _ITEMS_LISTED) -> list[str]:
-    more = [f"and {len(lines) - most:,} more, in the full report"] if len(lines) > most else []
-    return [style(title, bold=True), *(f"  {line}" for line in [*lines[:most], *more])] if lines else []
+    return [*_section("Absent or outdated in Search", ids), f"  Fix   {sentences.REINDEX}"] if ids else []
 
 
 def _explanation(cause: Cause) -> Iterator[str]:
-    through = f" ({cause.dependants:,} of them through another record)" if cause.dependants else ""
-    yield f"{style(printable(cause.title), bold=True)}{through} [{cause.code}]"
+    yield f"{style(printable(cause.full_title), bold=True)} [{cause.code}]"
     for example in cause.examples[:1]:
         yield printable(f"  In    {example.source}")
         yield printable(f"  At    {example.finding.path or '/'}" + (f" of {example.id}" if example.id else ""))
         yield printable(f"  Why   {example.finding.message}")
         if example.finding.hint:
             yield printable(f"  Hint  {example.finding.hint}")
+    for label, names in ("Files", list(cause.files)), ("Ids", cause.missing_ids):
+        if len(names) > 1:  # the example names the only one
+            yield printable(f"  {label:5} {joined(names, _FEW)}" + f", {_IN_FULL}" * (len(names) > _FEW))
     yield f"  Fix   {cause.remedy}"
 
 
-def _warning(warning: WarningCause) -> str:
-    lines = [f"{warning.title} [{warning.code}]"]
+def _unexplained(causes: Sequence[Cause]) -> list[str]:
+    return [f"Examples and fixes for {counted(len(causes), 'more cause')} are {_IN_FULL}."] if causes else []
+
+
+def _warning(warning: WarningCause) -> Iterator[str]:
+    yield f"{warning.title} [{warning.code}]"
     for example in warning.examples[:1]:
-        lines.append(f"  In    {example.source}" + (f", at {example.finding.path}" if example.finding.path else ""))
-        lines.append(f"  Why   {example.finding.message}")
-        lines.append(f"  Hint  {example.finding.hint}" if example.finding.hint else f"  Fix   {warning.remedy}")
-    return "\n  ".join(map(printable, lines))
+        yield f"  In    {example.source}" + (f", at {example.finding.path}" if example.finding.path else "")
+        yield f"  Why   {example.finding.message}"
+        yield f"  Hint  {example.finding.hint}" if example.finding.hint else f"  Fix   {warning.remedy}"
 
 
 def _timing(timing: Timing, in_full: bool) -> Iterator[str]:

@@ -15,7 +15,6 @@ from osdu_ingest.records.files import Upload
 from osdu_ingest.records.finding_pool import FindingPool
 from osdu_ingest.records.findings import Code, Finding, shortened
 from osdu_ingest.records.ids import MAX_ID_BYTES
-from osdu_ingest.records.limits import MAX_FINDINGS_PER_RECORD
 from osdu_ingest.settings import LoadOptions
 from osdu_ingest.state.meter import StageMeasures
 
@@ -66,7 +65,11 @@ class Entry(msgspec.Struct, array_like=True, gc=False):
 
     @property
     def source(self) -> str:
-        return self.section if self.position < 0 else f"{self.section}/{self.position}"
+        return place_of(self.section, self.position)
+
+
+def place_of(section: str, position: int) -> str:
+    return section if position < 0 else f"{section}/{position}"
 
 
 class FileNote(msgspec.Struct):
@@ -196,7 +199,7 @@ class Load:
     def _add(self, known: dict[int, list[Finding]], index: int, new: Iterable[Finding]) -> None:
         if self.state.columns and (by_kind := self.state.columns.get(self.entries[index].section)):
             new = [_naming_column(finding, by_kind.get(self.entries[index].kind, {})) for finding in new]
-        known[index] = self._pool.share([*known.get(index, ()), *new][:MAX_FINDINGS_PER_RECORD])
+        known[index] = self._pool.share([*known.get(index, ()), *new])
 
 
 def _naming_column(finding: Finding, columns: dict[str, str]) -> Finding:

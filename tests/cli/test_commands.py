@@ -114,7 +114,7 @@ def test_a_dry_run_predicts_a_partly_changed_load_and_writes_nothing(sandbox, so
         f"Dry run, nothing written. {outcome}",
         0,
     )
-    assert "opendes:master-data--Well:a: /tags/t, /data/Name" in predicted.stdout
+    assert "--Well:a\n    added    /tags/t: " in predicted.stdout and "\n    changed  /data/Name: " in predicted.stdout
     assert cli(sandbox, "run", source).stdout.splitlines()[0] == outcome
 
 

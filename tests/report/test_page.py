@@ -11,7 +11,6 @@ from harness.public_data import REFERENCE_VALUE_VARIABLES
 from osdu_ingest import demo, ingest, validate
 from osdu_ingest.records.findings import Code, Finding
 from osdu_ingest.report.build import build_report
-from osdu_ingest.report.files import write_report
 from osdu_ingest.report.model import Report
 from osdu_ingest.report.page_pacing import step_lines
 from osdu_ingest.report.page_timeline import lay_out
@@ -20,42 +19,11 @@ from osdu_ingest.state.load import Outcome
 from osdu_ingest.testing.builders import manifest, well, wellbore, work_product
 from tests.support.builders import well_id
 from tests.support.loading import load, settings_for, write_json
+from tests.support.pages import cells, downloaded, expect_position, expect_records, sections
 from tests.support.reports import load_of, warned_load
 
 SAMPLES = Path(demo.__file__).parent / "manifests"
 MARKUP = '</script><!--<script><mark title="\'">{{ 7*7 }}&amp;'
-
-
-@pytest.fixture(scope="module")
-def tab(browser):
-    with browser.new_context() as context:
-        yield context.new_page()
-
-
-@pytest.fixture
-def show(tab, tmp_path):
-    """Opens a report's page. The test fails if it then asks for anything else or writes to the console."""
-    file = tmp_path / "report.html"
-    requests, complaints = set(), []
-    listeners = {
-        "request": lambda request: requests.add(request.url),
-        "console": lambda message: complaints.append(message.text),
-        "pageerror": lambda error: complaints.append(error.message),
-    }
-    for event, listener in listeners.items():
-        tab.on(event, listener)
-
-    def open_page(report, width=1280):
-        write_report(report, file)
-        tab.set_viewport_size({"width": width, "height": 800})
-        tab.goto(file.as_uri())
-        return tab
-
-    yield open_page
-    for event, listener in listeners.items():
-        tab.remove_listener(event, listener)
-    assert requests == {file.as_uri()}
-    assert complaints == []
 
 
 @pytest.fixture(scope="module")
@@ -64,31 +32,17 @@ def samples():
         return load(sandbox, SAMPLES)
 
 
-def expect_records(page, *keys):
-    expect(page.locator("#records .id")).to_have_text([f"opendes:master-data--{key}" for key in keys])
-
-
-def expect_position(page, section, position):
-    expect(page.locator(f"#{section} [role=status]")).to_have_text(position)
-
-
-def sections(page):
-    return page.locator("section").evaluate_all("sections => sections.map(section => section.id)")
-
-
-def cells(page, section):
-    return page.locator(f"#{section} td").all_inner_texts()
-
-
 def test_a_complete_load_shows_no_empty_section(show, sandbox):
     page = show(load(sandbox, manifest(well("a"))))
     assert page.inner_text("h1") == "Every record is on the platform"
-    assert sections(page) == ["status", "counts", "records", "time"]
+    assert sections(page) == ["status", "counts", "records", "inputs", "time"]
 
 
 def test_an_offline_check_does_not_claim_that_records_are_stored(show):
     page = show(validate(manifest(well("a"), well("b", Name=1)), schemas=SAMPLE_SCHEMAS))
-    assert page.locator("#status > *").all_inner_texts() == ["1 of 2 records rejected", "All other records are valid."]
+    assert page.inner_text("h1") == "1 of 2 records failed the offline checks"
+    assert page.inner_text("#status p") == "Nothing was written The other record passed the offline checks."
+    assert page.locator("#counts .outcome").all_inner_texts() == ["rejected", "valid"]
 
 
 def test_an_unfinished_load_names_the_outage(show, sandbox):
@@ -97,7 +51,7 @@ def test_an_unfinished_load_names_the_outage(show, sandbox):
     page = show(report)
     assert page.inner_text("h1") == "The load is unfinished"
     assert page.inner_text("#status .outage") == report.outage
-    assert cells(page, "records") == ["pending", "opendes:master-data--Well:a"]
+    assert cells(page, "records") == ["pending", "opendes:master-data--Well:a\ninput-1#/MasterData/0"]
 
 
 def test_without_readable_input_the_files_are_explained(show, sandbox, tmp_path):
@@ -116,7 +70,13 @@ def test_a_dry_run_shows_what_would_change(show, sandbox):
     page = show(load(sandbox, manifest(well("a", Name="Renamed"), well("b", Name=1)), dry_run=True))
     assert page.inner_text("h1") == "1 of 2 records would be rejected"
     assert page.inner_text(".badge") == "Dry run: nothing was written"
-    assert cells(page, "changes") == ["opendes:master-data--Well:a", "/data/Name", "input-1#/MasterData/0"]
+    assert cells(page, "changes") == [
+        "changed",
+        f"{well_id('a')}\ninput-1#/MasterData/0",
+        "/data/Name",
+        '"Well"',
+        '"Renamed"',
+    ]
 
 
 def test_uploads_are_counted_and_listed(show, sandbox):
@@ -145,22 +105,22 @@ def test_a_surrogate_key_is_found_with_its_derived_id(show, sandbox):
 
 
 def test_a_cause_opens_to_its_fix_example_and_missing_ids(show, samples):
-    cause = show(samples).locator("#causes details", has_text="1 record waits on 1 missing Well id")
+    cause = show(samples).locator("#causes details", has_text="1 record refers to 1 missing Well id")
     cause.locator("summary").click()
     for part in ("Add the missing records", "mistakes.json#/MasterData/2", "/data/WellID", "Refers to", "Did you mean"):
         expect(cause).to_contain_text(part)
-    expect(cause.get_by_label("Missing ids")).to_have_value("opendes:master-data--Well:Tern-2")
+    expect(cause.locator("li")).to_have_text([f"{SAMPLES / 'mistakes.json'} 1 record", well_id("Tern-2")])
 
 
 def test_a_warning_opens_to_its_hint_and_records(show):
     page = show(build_report(warned_load()))
     assert page.inner_text("h1") == "Every record is on the platform"
-    assert sections(page) == ["status", "counts", "warnings", "records"]
-    warning = page.locator("#warnings details", has_text="2 records with a field that the schema does not know")
+    assert sections(page) == ["status", "counts", "warnings", "records", "inputs"]
+    warning = page.locator("#warnings details", has_text="2 records have a field that the schema does not know")
     warning.locator("summary").click()
     for part in ("Correct the field's name", "wells.json#/MasterData/0", "/data/WellId", "Did you mean WellID?"):
         expect(warning).to_contain_text(part)
-    expect(warning.get_by_label("Records (2)")).to_have_value(f"{well_id(0)}\n{well_id(1)}")
+    assert downloaded(warning.get_by_text("Download records")) == [["id"], [well_id(0)], [well_id(1)]]
 
 
 def test_a_report_of_the_first_release_has_a_page(show):
@@ -186,7 +146,7 @@ def test_filters_combine_and_clear(show, samples):
     expect_records(page, "Wellbore:tern-2-sidetrack", "Wellbore:tern-2-main")
     page.select_option("[name=outcome]", "created")
     expect_records(page, "Wellbore:tern-2-main")
-    page.select_option("[name=cause]", label="1 record waits on 1 missing Well id")
+    page.select_option("[name=cause]", label="1 record refers to 1 missing Well id.")
     expect_records(page, "Wellbore:tern-2-sidetrack")
     page.click("[name=clear]")
     expect_position(page, "records", "1 to 10 of 14")
@@ -232,10 +192,10 @@ def test_markup_stays_text_everywhere(show, sandbox, tmp_path):
     assert page.locator("mark").count() == 0
     assert page.locator("script").count() == 2
     places = [".outage", ".title", ".id", ".id ~ small", ".finding code", ".hint", ".verdict"]
-    for place in [*places, "td[data-label]:not([data-label=Fix])"]:
+    for place in [*places, "td[data-label]:not([data-label=Fix], [data-label=Change], [data-label=Records])"]:
         texts = page.locator(place).all_inner_texts()
         assert texts and all(MARKUP in text for text in texts), place
-    assert page.input_value("textarea").endswith(MARKUP)
+    assert page.locator(".short-list li").last.inner_text().endswith(MARKUP)
     assert page.locator("[name=cause] option").last.inner_text().endswith(MARKUP)
 
 
@@ -292,8 +252,8 @@ def test_100_000_rejections_keep_the_document_small(show, sandbox):
     for _ in range(9):
         page.click("#causes >> text=Next")
     page.get_by_text("Cause 110", exact=True).click()
-    missing = page.get_by_label("Missing ids (the first 2,000; the JSON report has all 100,000)")
-    assert len(missing.input_value().splitlines()) == 2000
+    expect(page.locator(".short-list .note")).to_have_text("and 99,994 more, which the download has")
+    assert len(downloaded(page.get_by_text("Download missing ids"))) == 1 + 100_000
     page.click("text=List these 100 records")
     expect_position(page, "records", "1 to 10 of 100")
     assert page.locator("#records .id").first.inner_text().endswith(":b110")
@@ -317,7 +277,9 @@ def test_the_reference_values_rejections_fit_the_first_screen(show, osdu_data):
     assert page.inner_text("#counts [data-outcome=created] strong") == "17,609"
     expect(page.locator("#causes .title")).to_contain_text([cause.title for cause in report.causes])
     assert "missing PropertyType ids" in page.locator("#causes .title").first.inner_text()
-    expect(page.locator("#causes")).to_be_in_viewport(ratio=1)
+    expect(page.locator("#causes details").last).to_be_in_viewport(ratio=1)
+    _, *missing = downloaded(page.get_by_text("Download all 932 missing ids"))
+    assert {each for (each,) in missing} == set((osdu_data / "reference-values-absent-ids.txt").read_text().split())
 
 
 def with_writes(report, writes, seconds):

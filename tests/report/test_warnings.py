@@ -9,8 +9,8 @@ from osdu_ingest.state.load import Outcome
 from tests.support.builders import well_id
 from tests.support.reports import OFF_THE_GLOBE, UNKNOWN_FIELD, load_of, warned_load
 
-FIELD_TITLE = "2 records with a field that the schema does not know: WellId"
-GLOBE_TITLE = "1 record with WGS 84 coordinates out of range"
+FIELD_TITLE = "2 records have a field that the schema does not know (WellId)."
+GLOBE_TITLE = "1 record has WGS 84 coordinates that are out of range."
 GLOBE_REMEDY = ADVICE[Code.COORDINATES_OUT_OF_RANGE].remedy
 
 
@@ -41,7 +41,7 @@ def test_the_summary_gives_warnings_after_the_rejections():
     load.reject(3, [Finding(Code.INVALID_ID, "/id", "The id is malformed.")])
     first, *_, rejection, warnings, _ = render_text(build_report(load)).split("\n\n")
     assert first == "4 records: 1 created, 1 unchanged, 1 duplicate, 1 rejected."
-    assert rejection.startswith("1 record with an invalid id")
+    assert rejection.startswith("1 record has an invalid id.")
     assert warnings.splitlines() == [
         "Warnings",
         f"  {FIELD_TITLE} [unknown-field]",
@@ -59,7 +59,7 @@ def test_the_summary_cuts_many_warnings_short_and_spells_out_control_characters(
     load = load_of(Outcome.CREATED)
     load.warn(0, [Finding(Code.UNKNOWN_FIELD, f"/\n{n}", "\x1b[2J", f"\n{n}", "\r") for n in range(12)])
     lines = render_text(build_report(load)).split("\n\n")[1].split("\n")
-    assert (len(lines), lines[-1]) == (22, "  and 7 more, in the full report")
+    assert (len(lines), lines[-1]) == (22, "  and 7 more, in the HTML or JSON report")
     assert all(line.isprintable() for line in lines)
 
 

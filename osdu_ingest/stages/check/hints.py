@@ -27,6 +27,7 @@ class NearMatches:
         if not near:
             return move and f"It is in the partition {own}, not {self._partition}. {move}"
         shown = " or ".join(f"{known} ({_difference(missing, known)})" for known in near[:_MOST_SHOWN])
+        shown += " or others" * (len(near) > _MOST_SHOWN)
         return " ".join(filter(None, (f"Did you mean {shown}?", move)))
 
 

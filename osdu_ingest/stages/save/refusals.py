@@ -5,7 +5,7 @@ from collections.abc import Iterable, Mapping
 from typing import NamedTuple
 
 from osdu_ingest.errors import Refusal
-from osdu_ingest.records.findings import Code, Finding
+from osdu_ingest.records.findings import Code, Finding, shortened
 from osdu_ingest.records.references import Record, parent_references
 
 Trait = tuple[str, str]
@@ -109,9 +109,9 @@ def undeleted_finding(reason: str) -> Finding:
     if "not authorized" in reason:
         return Finding(Code.NO_ACCESS, "", "Only an owner of the record may delete it.", "delete")
     return Finding(
-        Code.STORAGE_REFUSED, "", f"Storage did not delete the record: {reason[:500].rstrip('.')}.", "delete"
+        Code.STORAGE_REFUSED, "", f"Storage did not delete the record: {shortened(reason, 500).rstrip('.')}.", "delete"
     )
 
 
 def _words(refusal: Refusal) -> str:
-    return (refusal.message or refusal.reason or "no reason given")[:500].rstrip(".")
+    return shortened(refusal.message or refusal.reason or "no reason given", 500).rstrip(".")

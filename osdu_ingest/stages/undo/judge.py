@@ -4,6 +4,7 @@ from collections.abc import Mapping, Sequence
 from itertools import pairwise
 from operator import attrgetter
 
+from osdu_ingest.common.phrases import joined
 from osdu_ingest.history.history import EventNote
 from osdu_ingest.history.journal import Event, record_in
 from osdu_ingest.platform.storage import Holdings
@@ -116,8 +117,9 @@ class Judge:
             return Finding(Code.CHANGED_SINCE, "", f"{who} has deleted the record since.")
         if sent is None:
             return Finding(Code.CHANGED_SINCE, "", f"{who} has stored the record again since.")
-        fields = sorted(changed_fields(sent, content))[:_FIELDS_NAMED]
-        return Finding(Code.CHANGED_SINCE, fields[0], f"{who} has changed the record since, at {', '.join(fields)}.")
+        fields = sorted(changed_fields(sent, content))
+        message = f"{who} has changed the record since, at {joined(fields, _FIELDS_NAMED)}."
+        return Finding(Code.CHANGED_SINCE, fields[0], message)
 
 
 def _restoring(step: Step, first: EventNote, goal: Record, landed: list[EventNote]) -> Step:

@@ -85,7 +85,7 @@ def test_rejection_passes_down_a_long_chain_and_names_its_root(sandbox):
     assert counts(report) == {"rejected": 3000}
     assert f"Root cause, in {chain[0]['id']}: Refers to {ABSENT[:-1]}" in report.rejected[0].findings[0].message
     assert [(cause.title, cause.dependants) for cause in report.causes] == [
-        ("3,000 records wait on 1 missing Well id", 2999)
+        ("1 record refers to 1 missing Well id, and 2,999 more depend on it.", 2999)
     ]
     assert sandbox.count("search") <= 5
 

@@ -52,7 +52,7 @@ def test_changes_to_different_fields_are_both_kept_week_after_week(sandbox):
 def test_a_real_run_says_what_it_removed_first(sandbox, tmp_path):
     load(sandbox, WELL)
     printed = cli(sandbox, "run", write_json(tmp_path / "in.json", well("w", Name="New"))).stdout
-    assert f"Updates changed\n  {ID}: /data/Notes (removed), /data/Name\n" in printed
+    assert f'What the updates changed\n  {ID}\n    removed  /data/Notes: "ours"\n    changed  /data/Name: ' in printed
 
 
 @pytest.mark.parametrize(

@@ -10,7 +10,7 @@ from harness.paths import SAMPLE_SCHEMAS
 from osdu_ingest import UsageError, validate
 from osdu_ingest.inputs.data_folder import DataFolder
 from osdu_ingest.records.findings import Code
-from osdu_ingest.report.causes import _PHRASES
+from osdu_ingest.report.cause_titles import _PHRASES
 from osdu_ingest.sandbox import Sandbox
 from osdu_ingest.testing import manifest, record
 from tests.support.datasets import dataset, dataset_id, fill, load_with
