@@ -1,4 +1,4 @@
-"""JSON text in and out, exactly: no number rounded, no repeated key dropped."""
+"""Reads and writes JSON exactly, so that no number is rounded and no repeated key is dropped."""
 
 import json
 import re
@@ -34,7 +34,7 @@ def decode_exactly(text: bytes) -> tuple[Any, bytes]:
 
 
 def require_all_keys(text: bytes, rewritten: bytes) -> None:
-    """Each key brings a colon, so a parse that dropped one shows in the count, far faster than any hook could."""
+    """Raises RepeatedKey if parsing lost a key. Each key has a colon, and counting those is quick."""
     if _colons(text) != _colons(rewritten):
         raise RepeatedKey
 

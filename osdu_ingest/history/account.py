@@ -1,4 +1,4 @@
-"""Tells what the history holds: its runs, one run's writes, or one record's story."""
+"""Tells what the history holds: its runs, one run's writes, or all writes of one record."""
 
 from dataclasses import dataclass, field
 from datetime import UTC, datetime
@@ -84,7 +84,7 @@ def account_of(history: History, subject: str | None) -> Account:
     if subject is None:
         return Account("runs", _runs(history, "TRUE"))
     if ":" in subject:
-        record_id = subject.removesuffix(":")  # as a reference has it
+        record_id = subject.removesuffix(":")  # the user may have pasted a reference
         if not (writes := _writes(history, "id = ?", record_id)):
             raise UsageError(f"The history at {history.folder} knows no record {subject}.")
         theirs = "id IN (SELECT run FROM segments WHERE ord IN (SELECT ord FROM events WHERE events.id = ?))"

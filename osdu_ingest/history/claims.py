@@ -28,14 +28,14 @@ _STATEMENTS = {
 class Claim(msgspec.Struct, kw_only=True, omit_defaults=True):
     """Records that belong to intervals. Part of the stored format.
 
-    An `intended` claim comes before saving, and counts only for those of its run's writes that land.
-    A `confirmed` one comes after. It also covers the records that the interval pruned.
+    An `intended` claim is made before saving, and counts only for the records that its run then stores.
+    A `confirmed` one is made after saving. It also covers the records that the interval pruned.
     """
 
-    scope: str  # the DAG
+    scope: str  # the id of the DAG
     basis: Literal["intended", "confirmed", "ledger"]
     ids: dict[str, list[str]]  # by rank
-    ledger_files: list[str] = []  # the names of those that it takes over
+    ledger_files: list[str] = []  # the names of the ledger files of release 0.1 that it takes over
 
     def apply(self, index: sqlite3.Connection, order: int) -> None:
         order = BEFORE_ALL if self.basis == "ledger" else order

@@ -46,7 +46,7 @@ class EventNote(NamedTuple):
 
 
 class History:
-    """The history of one partition of one platform, as it was on first use. Any thread may ask."""
+    """The history of one partition of one platform, as it was at the first query. Any thread may use it."""
 
     def __init__(self, root: Path, settings: PlatformSettings) -> None:
         self.folder = root / _platform_name(settings) / settings.partition.lower().replace(".", "%2E")
@@ -73,7 +73,7 @@ class History:
         copier.shutdown(wait=False)
 
     def query(self, statement: str, *values: Any) -> list[Any]:
-        """Rows of the index. Raises HistoryError, as do all methods."""
+        """The rows that an SQL statement finds in the index. Like all methods here, it raises HistoryError."""
         with self._opened() as index:
             return index.execute(statement, values).fetchall()
 
@@ -92,7 +92,7 @@ class History:
         return self.events([note])[0]
 
     def events(self, notes: Sequence[EventNote]) -> list[Event]:
-        """Far quicker than one at a time: SQLite gives up the GIL for each row, and winning it back is slow."""
+        """This is far quicker than one call for each, since each query must win back the GIL."""
         keys = [(note.order, note.id) for note in notes]
         self.fetch_ahead(notes)
         ((text,),) = self.query(_CONTENTS, encode(keys).decode())
@@ -100,14 +100,14 @@ class History:
         return [found[position] for position in range(len(keys))]
 
     def fetch_ahead(self, notes: Iterable[EventNote]) -> None:
-        """Does the slow part of `events`."""
+        """Read the segments that hold these events, so that a later call of `events` is quick."""
         for order in sorted({note.order for note in notes}):
             with self._opened() as index:
                 if order not in self._unpacked:
                     self._unpack(index, order)
 
     def events_at(self, order: int) -> list[Event]:
-        """Straight from the journal, which is quickest for one who goes through it in order."""
+        """The events of one segment, read from the journal. This is quickest when going through it in order."""
         names = self.query("SELECT name FROM segments WHERE ord = ?", order)
         return [event for (name,) in names for event in self.journal.read(name).events]
 

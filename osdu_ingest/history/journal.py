@@ -57,7 +57,7 @@ class RunEnd(msgspec.Struct, kw_only=True, omit_defaults=True):
 
 
 class Event(msgspec.Struct, kw_only=True, omit_defaults=True, gc=False):
-    """What a run set out to do to one record. It is kept before the request goes out."""
+    """What a run set out to do to one record. It is in the journal before the request goes out."""
 
     id: str
     action: Action = "write"
@@ -92,7 +92,7 @@ class Result(msgspec.Struct, array_like=True):
 
 
 class Segment(msgspec.Struct, kw_only=True, omit_defaults=True):
-    """All that a run had to say at one moment."""
+    """One file of the journal: what a run had gathered since its last one."""
 
     format: int
     run: str
@@ -168,5 +168,5 @@ class Journal:
 def _unreachable(what: str, path: Path, error: Exception) -> HistoryError:
     return HistoryError(
         f"The history at {path} cannot be {what} ({cause_of(error)}), and no record is written without it. "
-        "Mend that, or choose another place with --history (in Airflow, with the setting [osdu] history)."
+        "Fix that, or choose another place with --history (in Airflow, with the setting [osdu] history)."
     )

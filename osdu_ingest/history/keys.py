@@ -18,7 +18,7 @@ TABLES = """
 
 
 class KeyedRecord(msgspec.Struct, array_like=True, omit_defaults=True, gc=False):
-    """One text of a record that came without an id. Part of the stored format."""
+    """One edition of a record that came without an id. It is part of the stored format."""
 
     derived: str  # the id that its content gives, which also names its type
     key: str  # its surrogate key, or empty
@@ -34,7 +34,7 @@ class KeyedManifest(msgspec.Struct, kw_only=True, omit_defaults=True, gc=False):
 
     name: str = ""  # the same for each edition of the manifest that has the same source and datasets
     source: str | None = None  # None for JSON that came inline
-    datasets: list[str] = []  # the ids of those that it holds or refers to; given only when the name is new
+    datasets: list[str] = []  # the ids of the datasets that it holds or refers to, given only for a new name
     records: list[KeyedRecord] = []
     handed_out: list[str] = []
 

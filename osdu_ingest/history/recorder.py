@@ -35,7 +35,7 @@ class RunIdentity:
 
 
 class Recorder:
-    """Gathers what there is to say into segments, for the journal to write. Only one thread may use it.
+    """Gathers a run's events and their results into segments. Only one thread may use it.
 
     An event that leads to a request must be in the journal first. How it ended can wait for the next segment: should
     the run be killed, the next one finds that out from the platform.
@@ -61,7 +61,7 @@ class Recorder:
         self._bytes_adopted += len(event.source)
 
     def confirm(self, record_id: str, order: int, version: int | None) -> None:
-        """An event of an earlier run turns out to have been done."""
+        """Note that an earlier run's event took effect after all."""
         self._results.setdefault((order, "done"), {})[record_id] = version
 
     def suspect(self, ids: Iterable[str]) -> None:
@@ -97,7 +97,7 @@ class Recorder:
         self.written()
 
     def written(self) -> None:
-        """Until a segment is in the journal, each carries the run's start, since any may be the only one."""
+        """Note that a segment is in the journal. Until then each carries the run's start, as any may be the first."""
         self._start = None
 
 

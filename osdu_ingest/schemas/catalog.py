@@ -1,4 +1,4 @@
-"""One fetch and one validator per kind, fetched in the background while reading goes on."""
+"""Fetches each kind's schema once, in the background while reading goes on, and keeps its validator."""
 
 from collections.abc import Iterable, Iterator
 from concurrent.futures import Future
@@ -22,7 +22,7 @@ class Verdict(NamedTuple):
     number: int
     findings: list[Finding]
     warnings: list[Finding]
-    without_nulls: Record | None = None  # set where the schema refused some, which count as absent
+    without_nulls: Record | None = None  # the record less the nulls that the schema refuses, if there are any
 
 
 class Catalog:
@@ -39,13 +39,13 @@ class Catalog:
             self._fetches[kind] = self._pool.submit(schema_or_finding, self._source, kind)
 
     def field_types(self, kind: str) -> FieldType:
-        """Waits for the schema. Where there is none, the verdicts say so. Raises PlatformError or UnusableSchema."""
+        """Waits for the schema. Without one, no field has a type. Raises PlatformError or UnusableSchema."""
         self.request(kind)
         validator = self._validator(kind)
         return FieldType.of_record(True if isinstance(validator, Finding) else validator.schema)
 
     def verdicts(self, kind: str, records: Iterable[tuple[int, Record]]) -> Iterator[Verdict]:
-        """One for each numbered record that needs attention, of a kind that was requested. Raises PlatformError."""
+        """A verdict for each record that needs attention. Call `request` first. Raises PlatformError."""
         validator = self._validator(kind)
         if isinstance(validator, Finding):
             yield from (Verdict(number, [validator], []) for number, _ in records)

@@ -59,7 +59,7 @@ class FieldType:
         return "--".join(only) if len(targets) == 1 and all(only := targets.pop()) else None
 
     def member(self, name: str, siblings: Collection[str] = ()) -> "FieldType":
-        """Where the alternatives disagree on a reference's target, those count that know most of the `siblings`."""
+        """If alternatives disagree on a reference's target, those that know the most `siblings` decide."""
         declaring = [
             (sum(each in properties for each in siblings), Placed(properties[name], home))
             for schema, home in self._schemas

@@ -83,7 +83,7 @@ class Fields:
         if not self._declaring or any(name in schema.get("required", ()) for schema, _ in self._schemas):
             return False
         # JSON has no comments, so people write keys such as "_note" or, in OSDU's own reference values,
-        # "(COMPANY: insert comment)". What neither begins like a field nor resembles one is not meant as one.
+        # "(COMPANY: insert comment)". These get no warning unless they resemble a known field.
         return name[:1].isalnum() or self._hint(name) is not None
 
     def _demands(self, name: str) -> list[Placed]:
@@ -118,7 +118,7 @@ class Fields:
         return warning
 
     def _hint(self, name: str) -> str | None:
-        # Comparing names is slow, and a thousand different unknown ones are no slips of the pen.
+        # Comparing names is slow, and a thousand different unknown names are not typing mistakes.
         if name not in self._hints and len(self._hints) < _MOST_REMEMBERED and len(name) <= _LONGEST_NAME:
             known = {each.lower(): each for properties, _ in self._declaring for each in properties}
             nearest = get_close_matches(name.lower(), known, n=1, cutoff=0.75)

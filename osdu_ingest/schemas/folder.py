@@ -57,7 +57,7 @@ class SchemaFolder:
         return [known for known in self._by_kind if known.rpartition(":")[0] == family]
 
     def _find(self, kind: str) -> "_SchemaFile | None":
-        # OSDU's file names spare opening the whole folder.
+        # If the file has the name that OSDU gives it, no other file need be opened.
         for file in self._open(self._by_name.get(_file_stem(kind), [])):
             if file.kind == kind:
                 return file
@@ -101,7 +101,7 @@ class _SchemaFile:
         self.kind = self.fault = ""
         try:
             if not stat.S_ISREG(path.stat().st_mode):
-                raise OSError("it is no regular file")  # reading a pipe or a device may never end
+                raise OSError("it is not a regular file")  # reading a pipe or a device may never end
             text = to_utf8(path.read_bytes()).replace(b"{{schema-authority}}", b"osdu")
             header = msgspec.json.decode(text, type=_Header)
         except (OSError, ValueError, RecursionError) as error:

@@ -11,7 +11,7 @@ Errors = Iterator[ValidationError]
 
 
 class Keywords:
-    """Its errors have no message, because findings are worded from their other fields."""
+    """The keywords of one load. Their errors have no message, since findings are worded from the other fields."""
 
     def __init__(self, patterns: Patterns) -> None:
         self.patterns = patterns

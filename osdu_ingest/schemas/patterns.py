@@ -1,7 +1,7 @@
 """JSON Schema's regular expressions, matched in bounded time: ASCII classes, and no `$` before a newline.
 
 Python's own engine is the quickest on short text, but backtracks without limit. So it gets only OSDU's id
-patterns, which cannot make it. RE2 takes the others in linear time. What RE2 cannot express, such as a
+patterns, which never backtrack far. RE2 takes the others in linear time. What RE2 cannot express, such as a
 lookahead, runs against a clock.
 """
 
@@ -61,7 +61,7 @@ def in_python(pattern: str) -> re.Pattern[str]:
         return re.compile(f"(?a{flags}:{body})")
     except (re.error, OverflowError) as error:
         cause = error.msg if isinstance(error, re.error) else error
-        raise UnusableSchema(f"the pattern {excerpt(pattern, 300)} is no regular expression: {cause}") from None
+        raise UnusableSchema(f"the pattern {excerpt(pattern, 300)} is not a regular expression: {cause}") from None
 
 
 def _in_re2(pattern: str) -> Search | None:

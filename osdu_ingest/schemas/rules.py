@@ -60,7 +60,7 @@ class Rules(NamedTuple):
 
 
 class Reducer:
-    """Its methods raise UnusableSchema, or whatever a malformed schema makes them."""
+    """Reduces the parts of one schema. For a malformed schema, its methods may raise any error."""
 
     def __init__(self, root: Any) -> None:
         self._root = root

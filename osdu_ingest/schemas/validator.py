@@ -1,8 +1,8 @@
 """Checks records against one kind's schema.
 
-Compiling a whole OSDU schema costs more than interpreting it for a hundred records, and a load may have
-hundreds of kinds. But records use few of the properties, and kinds share most. So the record and its
-`data` are checked property by property, each compiled on first use and once for all kinds.
+A load may have hundreds of kinds with few records each, so compiling their whole schemas would take longer than it
+saves. But records use few of the properties, and kinds share most of them. So the record and its `data` are checked
+property by property. Each property is compiled on first use, and once for all kinds.
 """
 
 from functools import cached_property
@@ -52,7 +52,7 @@ class Validator:
             self._fields.collect(record.get("data"), found)
         except Exception as error:
             raise _as_unusable(error) from None
-        if not found or len(findings) >= MAX_FINDINGS_PER_RECORD:  # findings that were cut off may name any of them
+        if not found or len(findings) >= MAX_FINDINGS_PER_RECORD:  # findings left out may name any of them
             return []
         faulty = {finding.path for finding in findings}
         return [warning for warning in found.values() if warning.path not in faulty]
@@ -111,7 +111,7 @@ class _Object:
         for name, accept in members:
             try:
                 accept(value[name])
-            except Exception:  # Check.findings, unrolled: this runs for every property of every record
+            except Exception:  # this repeats Check.findings to save a call for every property of every record
                 found += self._members[name].explain(value[name], (*self._steps, name), most)
 
     def _learn_shape(self, value: dict[str, Any]) -> Shape:
@@ -128,7 +128,7 @@ def _as_unusable(error: Exception) -> UnusableSchema:
     # A malformed schema can make jsonschema, or us, raise anything at all.
     if isinstance(error, UnusableSchema):
         return error
-    return UnusableSchema(f"it is no valid JSON Schema ({type(error).__name__})")
+    return UnusableSchema(f"it is not a valid JSON Schema ({type(error).__name__})")
 
 
 def _judges_keys_alone(schema: Any) -> bool:

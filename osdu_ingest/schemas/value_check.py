@@ -1,4 +1,4 @@
-"""The rules for one value. fastjsonschema accepts; jsonschema decides and explains the rest."""
+"""Checks one value. fastjsonschema accepts sound values quickly, and jsonschema decides and explains the rest."""
 
 import json
 from collections.abc import Callable
@@ -35,7 +35,7 @@ class Check:
     def findings(self, value: Any, steps: Steps, most: int | None = MAX_FINDINGS_PER_RECORD) -> list[Finding]:
         try:
             self.accept(value)
-        except Exception:  # whatever the cause, the authority has the last word
+        except Exception:  # whatever the cause, jsonschema decides
             return self.explain(value, steps, most)
         return []
 
@@ -95,7 +95,7 @@ def _compile(schema: dict[str, Any], patterns: Patterns) -> Accept | None:
         accept: Any = fastjsonschema.compile(
             definition, formats=formats, use_default=False, detailed_exceptions=b'"const"' in text
         )
-        # The keys of patternProperties have no such way. They are all that is left in this table.
+        # The keys of patternProperties cannot become formats, so they are replaced in the library's own table.
         table = accept.func.__globals__["REGEX_PATTERNS"]
         table.update({pattern: SimpleNamespace(search=patterns[pattern]) for pattern in table})
     except Exception:  # it fails on some valid schemas, such as those too deep for Python's compiler

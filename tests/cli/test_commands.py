@@ -85,7 +85,7 @@ def test_no_readable_input_exits_2_with_the_place(sandbox, tmp_path):
     result = cli(sandbox, "run", tmp_path)
     assert result.returncode == 2
     assert (
-        "cut.json: The file is not sound JSON: Expecting value on line 2, column 1, where the file ends."
+        "cut.json: The file is not valid JSON: Expecting value on line 2, column 1, where the file ends."
         in result.stdout
     )
 

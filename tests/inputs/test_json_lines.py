@@ -34,4 +34,4 @@ def test_a_faulty_line_rejects_the_file_and_is_named(sandbox, tmp_path, line, sa
     (tmp_path / "in.jsonl").write_text("\n".join([*lines(well("a")), line, *lines(well("b"))]))
     report = load(sandbox, tmp_path)
     message = report.rejected_files[0].findings[0].message
-    assert (counts(report), message.startswith("Line 2 is not sound JSON"), said in message) == ({}, True, True)
+    assert (counts(report), message.startswith("Line 2 is not valid JSON"), said in message) == ({}, True, True)

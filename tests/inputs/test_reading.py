@@ -129,7 +129,7 @@ def test_records_outside_the_sections_are_rejected_by_name(sandbox, tmp_path, co
     write_json(tmp_path / "in.json", content)
     (rejected,) = load(sandbox, tmp_path).rejected
     assert (rejected.id, rejected.findings[0].code) == (WELL["id"], "unknown-section")
-    assert rejected.findings[0].message.startswith(f"{section} is no section")
+    assert rejected.findings[0].message.startswith(f"{section} is not a section")
 
 
 def test_components_load_without_a_work_product_and_a_version_is_no_obstacle(sandbox):

@@ -20,4 +20,4 @@ class JsonReader(Reader):
         return document.manifests
 
     def explain(self, error: ValueError) -> Finding:
-        return Finding(Code.INVALID_JSON, "", f"The file is not sound JSON: {explain_fault(self.content, error)}.")
+        return Finding(Code.INVALID_JSON, "", f"The file is not valid JSON: {explain_fault(self.content, error)}.")

@@ -34,8 +34,8 @@ class JsonLinesReader(Reader):
             except ValueError as fault:
                 # The line breaks before it make the explanation count lines as the file does.
                 cause = explain_fault(b"\n" * (number - 1) + bytes(line).rstrip(), fault)
-                return Finding(Code.INVALID_JSON, "", f"Line {number} is not sound JSON: {cause}.")
-        return Finding(Code.INVALID_JSON, "", f"The file is not sound JSON Lines: {explain_fault(b'null', error)}.")
+                return Finding(Code.INVALID_JSON, "", f"Line {number} is not valid JSON: {cause}.")
+        return Finding(Code.INVALID_JSON, "", f"The file is not valid JSON Lines: {explain_fault(b'null', error)}.")
 
     def _lines(self) -> Iterator[tuple[int, Raw]]:
         content = memoryview(self.content)

@@ -11,7 +11,7 @@ from osdu_ingest.records.findings import Code, Finding
 
 
 class TableReader(Reader):
-    """The place of a record from row 12 is `wells.csv#row/12`, or `wells.xlsx#Sheet1/row/12`."""
+    """Reads a table. The place of a record from row 12 is `wells.csv#row/12`, or `wells.xlsx#Sheet1/row/12`."""
 
     suffixes = TABLE_SUFFIXES
 

@@ -36,7 +36,7 @@ def _from_json(content: bytes) -> Any:
         content = to_utf8(content)
         return decode_exactly(content)[0]
     except ValueError as error:
-        raise MapFault(f"It is not sound JSON: {explain_fault(content, error)}.") from None
+        raise MapFault(f"It is not valid JSON: {explain_fault(content, error)}.") from None
 
 
 def _from_yaml(content: bytes) -> Any:

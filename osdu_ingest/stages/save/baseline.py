@@ -1,4 +1,4 @@
-"""Works out from the history what we last made of a record, also where a run ended before it knew."""
+"""Works out which of our writes a stored record has been through, even if a run ended without an answer."""
 
 from collections.abc import Mapping, Sequence
 
@@ -21,7 +21,7 @@ def last_landed(history: History, notes: Sequence[EventNote], stored: Record, ve
 
 
 def has_landed(write: Event, stored: Record, version: int) -> bool:
-    """A record is written whole, so one change that shows proves all, whatever others have done since."""
+    """Storage writes a record whole, so the write has landed if any one of its changes shows."""
     before, sent = record_in(write.before), write.as_stored() or {}
     if before is None:
         return True
@@ -55,7 +55,7 @@ def are_same(one: Record | None, other: Record | None) -> bool:
 
 
 def deleted_by_others(storage: Storage, gone: Mapping[str, Sequence[EventNote]], all_are_gone: bool) -> set[str]:
-    """Of the records that we knew and Storage does not return, those that it still has a trace of."""
+    """Storage no longer returns the records in `gone`. Those of which it still lists versions were deleted."""
     ids = [record_id for record_id, notes in gone.items() if notes[-1].action != "delete"]
 
     def was_deleted(record_id: str) -> bool:

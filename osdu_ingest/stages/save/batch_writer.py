@@ -50,7 +50,7 @@ class BatchWriter:
         self._outcomes, self._sender, self._entries = outcomes, sender, outcomes.entries
         self._refusals = KnownRefusals()
         self.most_bytes = _MAX_BYTES_PER_WRITE
-        self._events: dict[int, Event] = {}  # of the batches in hand
+        self._events: dict[int, Event] = {}  # of the batches that are being written
         self._traits: dict[int, set[Trait]] = {}
         self._gateway_is_open = False
         self._lone_refusals = 0
@@ -66,7 +66,7 @@ class BatchWriter:
             for group in self._by_service(batch):
                 await self._store(slot, group)
         finally:
-            # What Storage failed on stays in hand: read again, it might show our own half-done write as theirs.
+            # Records that Storage failed on are not read again, since our half-done write could pass for an edit.
             tried = {index for index in self._outcomes.pending(batch) if self._sender.has_tried(index)}
             for index in set(batch) - tried:
                 self._events.pop(index, None)
@@ -97,7 +97,7 @@ class BatchWriter:
             raise PlatformError(f"{error} Records that it fails on even alone include {named}.") from None
 
     async def _take_in_hand(self, batch: list[int]) -> None:
-        """Read the texts, give each child its parents' versions, and have the last look at what is stored."""
+        """Read the texts, fill in the versions of ancestry parents, and compare with the platform once more."""
         outcomes = self._outcomes
         texts = await in_worker(self._all_texts.many, [index for index in batch if index not in self._events])
         children = [index for index in texts if self._entries[index].open_parents]
@@ -110,7 +110,7 @@ class BatchWriter:
             texts[child] = encode(
                 with_parent_versions(record, lambda parent: outcomes.parent_versions.get(parent, _NOT_YET_STORED))
             )
-        # A dry run needs no fresher look than its first.
+        # A dry run writes nothing, so its first comparison will do.
         held = {index for index in (children if outcomes.dry_run else texts) if index in outcomes.held}
         groups = [*evenly(sorted(held), MAX_IDS_PER_READ), [index for index in texts if index not in held]]
         looks = (in_worker(self._planner.last_look, {index: texts[index] for index in each}, held) for each in groups)
@@ -156,7 +156,7 @@ class BatchWriter:
         await self._store(slot, rest, suspected=suspect_rest and first_was_sound)
 
     def _screened(self, batch: list[int]) -> list[int]:
-        """The batch less the records that are known to be refused, and less all that depends on those."""
+        """Reject the records that Storage is known to refuse, and their dependants. Gives the rest of the batch."""
         if banned := self._refusals.banned:
             for index in self._outcomes.still_open(batch):
                 if findings := [banned[trait] for trait in sorted(self._traits_of(index)) if trait in banned]:
@@ -175,7 +175,7 @@ class BatchWriter:
             is_one_cycle = len(self._atoms(self._outcomes.still_open(batch))) == 1
             return await self._send(slot, batch, divisible=False) if is_one_cycle else error
         self._lone_failures = 0
-        # Finding a record's traits means parsing it, which only a batch that met a refusal has paid for.
+        # Finding a record's traits means parsing it, so only the first is parsed, besides those parsed already.
         for index in [batch[0], *(index for index in batch if index in self._traits)]:
             self._refusals.note_accepted(self._traits_of(index))
         return None
@@ -215,7 +215,7 @@ class BatchWriter:
         return bool(used)
 
     async def _require_open_gateway(self, refusal: Refusal) -> None:
-        """A firewall may object to one record's text, or to writing as such."""
+        """Raises AccessDenied if the firewall blocks every write, and not only one record's text."""
         if not self._gateway_is_open and not await in_worker(self._platform.storage.takes_writes):
             raise AccessDenied(f"{refusal} A firewall or gateway in front of Storage lets no write through.")
         self._gateway_is_open = True
@@ -231,7 +231,7 @@ class BatchWriter:
         self._reject(atom, refusal_finding(refusal, len(atom)))
 
     def _note_lone_refusal(self, atom: list[int], refusal: Refusal) -> None:
-        """Raises PlatformError once it is plain that Storage takes nothing, and halving on would be in vain."""
+        """Raises PlatformError once it is clear that Storage takes nothing, so that more halving is useless."""
         if self._sender.successes or self._outcomes.held:
             return
         self._lone_refusals += 1
@@ -271,5 +271,5 @@ def _has_news(plan: Plan) -> bool:
 
 
 def _is_denial(refusal: Refusal) -> bool:
-    """Storage words a missing role and a record that is hidden from the caller alike."""
+    """Storage gives the same answer for a missing role as for a record that the caller may not view."""
     return refusal.reason == "Access denied"

@@ -1,4 +1,4 @@
-"""Sets records beside what Storage holds of them."""
+"""Compares records with what Storage holds of them."""
 
 from collections.abc import Iterable, Iterator, Mapping
 from typing import NamedTuple
@@ -33,7 +33,7 @@ class Comparer:
         return self._storage.read([self._entries[index].id for index in indexes])
 
     def pairs(self, holdings: Holdings, texts: Mapping[int, bytes]) -> Iterator[tuple[int, Pair]]:
-        """One for each of the records that Storage holds."""
+        """A pair for each of the records that Storage holds."""
         children: dict[int, Pair] = {}
         for index, text in texts.items():
             if (record_id := self._entries[index].id) not in holdings.records:
@@ -43,7 +43,7 @@ class Comparer:
             source, stored = decode(text), holdings.records[record_id].content()
             is_same = not any(differences(source, stored))
             if not is_same and not exact and may_be_rounded(stored):
-                self._storage.fetch_into(holdings, record_id)  # what is kept of it must be exact too
+                self._storage.fetch_into(holdings, record_id)  # the history must keep it unrounded
                 stored = holdings.records[record_id].content()
             if not is_same and "ancestry" in source:
                 children[index] = Pair(source, stored, None, False)

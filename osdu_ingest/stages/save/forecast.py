@@ -15,7 +15,7 @@ from osdu_ingest.state.work_folder import RecordTexts
 
 
 def datasets_to_register(load: Load, job: Job) -> list[int]:
-    """Takes saving's first look at the datasets and all that they need. That settles outcomes in `load`."""
+    """Compares the datasets, and all that they refer to, with the platform. This changes outcomes in `load`."""
     assert job.platform
     check_naming(load.options, job.history)
     storage = job.platform.storage

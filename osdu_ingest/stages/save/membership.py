@@ -29,14 +29,14 @@ class Members:
 
 def check_naming(options: LoadOptions, history: History | None) -> None:
     if options.prune and not options.name:
-        raise UsageError("--prune needs --name, which says whose withdrawn records to delete.")
+        raise UsageError("--prune needs --name, to know which earlier runs' records it may delete.")
     if options.name and not history:
         raise UsageError("--name and --prune need the history, which remembers the records of earlier runs.")
 
 
 @contextmanager
 def named_load(load: Load, job: Job, recorder: Recorder | None) -> Iterator[Members | None]:
-    """Records join before any is written, so that a kill loses none. Those that were not stored leave afterwards."""
+    """Records become members before any is written, in case the run is killed. Rejected ones leave afterwards."""
     if not (job.history and (name := load.options.name) and load.state.inputs):
         yield None
         return

@@ -14,7 +14,7 @@ from osdu_ingest.state.load import Load, Outcome
 
 
 class Outcomes:
-    """Told what Storage holds and answers, it sets outcomes and passes a rejection or a delay on to dependants."""
+    """Sets each record's outcome from Storage's answers, and passes a rejection or a delay on to dependants."""
 
     ACTIVITY = "Saving"
     CHANGED, ADDED = Outcome.UPDATED, Outcome.CREATED  # for a record that was stored before, and for one that was not
@@ -61,7 +61,7 @@ class Outcomes:
         return self.parent_versions.get(record_id, -1) == version
 
     def planned(self, plans: Mapping[int, Plan]) -> None:
-        """Settle the records that need no write."""
+        """Take note of the plans, which gives the records that need no write their outcome."""
         state, recorder = self._load.state, self._recorder
         for index, plan in plans.items():
             record_id = self.entries[index].id
@@ -88,7 +88,7 @@ class Outcomes:
         return index in self.uploads and (index not in plans or plans[index].sends_file)
 
     def written(self, versions: Mapping[int, int | None]) -> None:
-        """A record that was deleted has no version."""
+        """Note that Storage has stored or deleted these records. A deleted one has no version."""
         for index, version in versions.items():
             self._load.state.outcomes[index] = self.CHANGED if index in self._held else self.ADDED
             if version is not None:
@@ -101,7 +101,7 @@ class Outcomes:
         self._load.state.uploaded += indexes
 
     def give_up(self, unanswered: Container[int]) -> None:
-        """Tell the history how the other writes ended. Of those that are `unanswered`, nobody can say."""
+        """Tell the history which writes failed. Those that are `unanswered` stay open, since they may have landed."""
         if self._recorder and self._recorder.open_events:
             for index in self._load.having(Outcome.PENDING, Outcome.REJECTED):
                 if index in self._unindexed or index not in unanswered:
@@ -133,7 +133,7 @@ class Outcomes:
         return [index for index in batch if index not in self._waiting]
 
     def still_open(self, batch: list[int]) -> list[int]:
-        """The batch less what waits or has an outcome, after rejecting the records that need a lost one."""
+        """The records of the batch that can be written now. It first rejects those that refer to a lost record."""
         if self._lost:
             self._reject_dependants(self.pending(batch))
         return self.not_waiting(self.pending(batch))

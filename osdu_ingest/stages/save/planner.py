@@ -37,7 +37,7 @@ class _Conflict(Exception):
 
 
 class Planner:
-    """Runs on worker threads. It changes nothing, and hands back its plans."""
+    """Makes the plans of a load. It runs on worker threads, so it changes nothing itself."""
 
     def __init__(self, load: Load, texts: RecordTexts, comparer: Comparer, job: Job) -> None:
         assert job.platform
@@ -52,7 +52,7 @@ class Planner:
         self._catalog_lock = threading.Lock()
 
     def first_look(self, indexes: list[int]) -> dict[int, Plan]:
-        """A record without a plan is new. A child is left pending, as its text is not final until its parents are."""
+        """A new record gets no plan. One with ancestry stays pending, as its parents' versions are not yet known."""
         entries, holdings = self._entries, self._comparer.read(indexes)
         held = [index for index in indexes if entries[index].id in holdings.records]
         final = self._texts.many([index for index in held if not entries[index].open_parents])
@@ -60,7 +60,7 @@ class Planner:
         return {index: _plan_for(holdings.records[entries[index].id]) for index in held if index not in plans} | plans
 
     def last_look(self, texts: Mapping[int, bytes], held: Container[int]) -> dict[int, Plan]:
-        """Just before the write. What was stored is read again, since the first look may be many minutes old."""
+        """Plan again just before the write, since the first look may be many minutes old."""
         again = {index: text for index, text in texts.items() if index in held}
         plans = self._plans(list(again), self._comparer.read(again), again) if again else {}
         new = [index for index in texts if index not in plans]
@@ -98,7 +98,7 @@ class Planner:
         return plans
 
     def _pointed(self, texts: Mapping[int, bytes], holdings: Holdings) -> Mapping[int, bytes]:
-        """The service gives each upload a new path, so a file that it already has must keep the stored one."""
+        """Each upload gets a new path, so a dataset whose file is already stored keeps the stored path."""
         if not self._uploads:
             return texts
         stored = {index: holdings.records.get(self._entries[index].id) for index in texts if index in self._uploads}
@@ -143,7 +143,7 @@ class Planner:
         return Event(id=stored.id, place=place, source=Raw(text), inherited=inherited, version_before=stored.version)
 
     def _merged(self, index: int, pair: Pair, stored: StoredRecord, last: EventNote | None) -> Record:
-        """The source with other people's changes. Raises _Conflict."""
+        """The source, with the changes that others made on the platform. Raises _Conflict."""
         event = None
         if self._history and last and last.action != "delete":
             event = latest_to_land(self._history, last, pair.stored, stored.version)
@@ -164,16 +164,17 @@ class Planner:
         return with_fields(pair.source, theirs, pair.stored)
 
     def _require_sound(self, merged: Record) -> None:
+        opening = "With the changes that others made on the platform,"
         if not merged.get("data"):
-            raise _Conflict([Finding(Code.CHANGED_ON_PLATFORM, "/data", "With their changes, no data would be left.")])
+            raise _Conflict([Finding(Code.CHANGED_ON_PLATFORM, "/data", f"{opening} no data would be left.")])
         with self._catalog_lock:
             self._catalog.request(merged["kind"])
             verdicts = list(self._catalog.verdicts(merged["kind"], [(0, merged)]))
         if faults := [finding for verdict in verdicts for finding in verdict.findings]:
-            opening = "With the changes that others made on the platform, the record would break its schema."
+            broken = f"{opening} the record would break its schema."
             raise _Conflict(
                 [
-                    Finding(Code.CHANGED_ON_PLATFORM, each.path, f"{opening} {each.message}", each.subject)
+                    Finding(Code.CHANGED_ON_PLATFORM, each.path, f"{broken} {each.message}", each.subject)
                     for each in faults
                 ]
             )

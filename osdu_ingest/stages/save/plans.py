@@ -15,14 +15,14 @@ class Plan(msgspec.Struct, gc=False):
     """What is to become of one record. While its outcome is `pending`, it needs the write that `event` describes."""
 
     outcome: Outcome = Outcome.PENDING
-    event: Event | None = None  # for the history; for a record that needs no write, only if there is news
+    event: Event | None = None  # for the history; a record without a write has one only if its source changed
     version: int | None = None  # of the stored record, if there is one
     owners: tuple[str, ...] = ()
     findings: list[Finding] = []
     changes: Changes | None = None
     confirms: int | None = None  # the order of an earlier run's event that turns out to have been done
     sends_file: bool = False  # the record is to point to a file that the platform does not have yet
-    unindexed: bool = False  # it is written for Search's sake, so a read cannot tell whether that has happened
+    unindexed: bool = False  # it is written only so that Search indexes it, which no read can confirm
 
 
 class Texts(Protocol):

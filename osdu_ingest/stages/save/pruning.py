@@ -27,7 +27,7 @@ _KNOWN = """
 
 
 def prune(load: Load, texts: RecordTexts, members: Members, job: Job, recorder: Recorder | None) -> None:
-    """For a load whose records all have their outcome. What happened is noted in its state."""
+    """Call it once all records of the load have their outcome. What happened is noted in the load's state."""
     assert job.history
     state = load.state
     state.not_pruned = _doubt_about(load)

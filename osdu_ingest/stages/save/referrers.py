@@ -25,7 +25,10 @@ def links_from(records: Iterable[Record], targets: Container[str]) -> list[Link]
 
 
 def stored_links(job: Job, ids: Sequence[str], targets: Container[str]) -> Iterator[Link]:
-    """As the platform has them now, since others may have added a reference. For a hidden record, as we sent it."""
+    """The links as the platform has them now, since others may have added some.
+
+    A record that we may not view counts as we last sent it.
+    """
 
     def conclude(_: Sequence[str], holdings: Holdings) -> list[Link]:
         assert job.history

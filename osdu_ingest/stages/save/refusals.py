@@ -39,7 +39,7 @@ _NAMED = [
     (re.compile(r"recordId=([^,]+), recordVersion=(\d+)"), "parent", r"\1:\2"),
     (re.compile(r"version (\d+) for parent record '([^']+)'"), "parent", r"\2:\1"),
 ]
-# These name nothing, but each can be about one sort of trait only.
+# These refusals name no value, but each can be about only one sort of trait.
 _IMPLIED = {"Invalid ACL": "domain", "User Unauthorized": "stored owners"}
 # A record that seems new may be a deleted one with any owners, so this is never cleared and never banned.
 _UNKNOWN_OWNERS = ("stored owners", "")
@@ -79,7 +79,7 @@ class KnownRefusals:
         self._cleared.update(trait for trait in traits if trait[0] in _IMPLIED.values() and trait != _UNKNOWN_OWNERS)
 
     def learn(self, refusal: Refusal, batch: Mapping[int, set[Trait]]) -> bool:
-        """Ban what the refusal points at in this batch. False if it points at nothing."""
+        """Ban the traits of this batch that the refusal blames. Gives False if it is not clear which those are."""
         present = set().union(*batch.values())
         named = named_traits(refusal)
         suspects = {trait for trait in present if trait[0] == _IMPLIED.get(refusal.reason)} - self._cleared

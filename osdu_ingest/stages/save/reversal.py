@@ -26,7 +26,7 @@ _CHANGED_MEANWHILE = Finding(Code.CHANGED_SINCE, "", "Somebody changed the recor
 
 
 class Reversal:
-    """Carries out steps, which become the entries of an empty load. It serves as their planner and their texts."""
+    """Carries out steps as the entries of a load of their own. It gives the Saver their plans and their texts."""
 
     def __init__(self, load: Load, job: Job, recorder: Recorder | None) -> None:
         assert job.platform
@@ -74,7 +74,7 @@ class Reversal:
 
     def first_look(self, indexes: list[int]) -> dict[int, Plan]:
         steps = [self.steps[index] for index in indexes]
-        # Later, this would keep a write slot idle.
+        # Reading the journal just before the write would keep a write slot idle.
         self._history.fetch_ahead(note for step in steps for note in (step.content, step.source) if note)
         return {index: _plan_for(step) for index, step in zip(indexes, steps, strict=True)}
 
@@ -111,7 +111,7 @@ class Reversal:
 
 
 def _restore_event(step: Step, content: Raw, earlier: Event | None, inherited: dict[str, list[str]] | None) -> Event:
-    """To the next load, it looks as if the earlier source had been loaded last."""
+    """The event carries the earlier source, so the next load acts as if that had been loaded last."""
     event = Event(id=step.entry.id, source=content, inherited=inherited)
     if earlier:
         event.place, event.source, event.merged = earlier.place, earlier.source, content

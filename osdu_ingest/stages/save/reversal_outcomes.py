@@ -11,14 +11,14 @@ from osdu_ingest.state.load import Load, Outcome
 
 
 class Restoring(Outcomes):
-    """Earlier content is stored in the same order as any."""
+    """Restores earlier content, in the same order as a load would store it."""
 
     ACTIVITY = "Restoring"
     CHANGED = ADDED = Outcome.RESTORED
 
 
 class Deleting(Outcomes):
-    """A record goes with or after all that refer to it, and stays if one of them does."""
+    """A record is deleted with or after all that refer to it. If one of those stays, it stays too."""
 
     ACTIVITY = "Deleting"
     CHANGED = ADDED = Outcome.DELETED
@@ -28,7 +28,7 @@ class Deleting(Outcomes):
     ) -> None:
         super().__init__(load, owners, texts, recorder)
         self.needs = reverse(self.needs)
-        # Storage deletes what it may of a request, so only records with the same owners are sure to go together.
+        # Storage skips the records that the caller does not own, so only equal owners may share a request safely.
         self.parents = {
             index: others
             for index, referrers in self.needs.items()

@@ -34,7 +34,7 @@ class Step(msgspec.Struct, gc=False):
 
     @classmethod
     def about(cls, record_id: str, place: str, stored: StoredRecord | None, content: Record | None = None) -> "Step":
-        """A caller that has the stored record's `content` at hand saves making it again."""
+        """A pending step for a record. A caller that has `stored.content()` at hand may pass it, to save time."""
         step = cls(Entry(record_id, sys.intern(stored.kind) if stored else "", place, -1, 0, 0))
         if stored:
             step.seen, step.version = _digest_of(content or stored.content()), stored.version

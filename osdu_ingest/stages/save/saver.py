@@ -28,7 +28,7 @@ from osdu_ingest.state.meter import Pacing, Step
 
 _PROGRESS_SECONDS = 0.5
 _MAX_BYTES_PER_READ = 2**20
-_MAX_BYTES_BEING_READ = 12 * 2**20  # parsed, the two copies can take twenty times as much
+_MAX_BYTES_BEING_READ = 12 * 2**20  # once parsed, source and stored copy take up to twenty times as much
 
 
 def pacing_of(pacer: Pacer, seconds_held_up: float) -> Pacing:
@@ -48,7 +48,7 @@ class Saver:
         self._schedule = Schedule(len(self._entries), pending, outcomes.needs, outcomes.parents)
         comparer = Comparer(self._entries, platform.storage)
         self._pacer = write_pacer(platform.settings.concurrency, platform.settings.batch_size)
-        if outcomes.dry_run:  # it sends nothing, so it has nothing to be careful of
+        if outcomes.dry_run:  # it sends nothing, so it need not start with small batches
             self._pacer.sizing.size = platform.settings.batch_size
         self._uploader = Uploader(outcomes, job)
         self._with_files: set[int] = set()  # datasets that are to be registered, as far as the first look can tell
@@ -69,7 +69,7 @@ class Saver:
                 run_coroutine(
                     self._run(), workers=self._platform.storage.readers + pacer.most_in_flight + UPLOADS_AT_ONCE
                 )
-        except UsageError as error:  # it would claim that nothing was written
+        except UsageError as error:  # its exit code would claim that nothing was written
             raise PlatformError(str(error)) from None
         except PlatformError as error:
             if time.monotonic() < late_writes.all_over_by:

@@ -1,4 +1,4 @@
-"""Decides which records go into the next write. Pure bookkeeping: no threads and no calls."""
+"""Decides which records go into the next write. It uses no threads and makes no calls."""
 
 import heapq
 from collections.abc import Callable, Container, Iterable, Mapping, Sequence
@@ -10,7 +10,7 @@ _TO_WRITE, _TAKEN = 1, 2
 
 
 class Schedule:
-    """Works on units: a lone record, or a cycle, which is known by one of its records and never split here.
+    """Schedules *units*. A unit is a single record, or a whole cycle of references under one record's index.
 
     Units with the longest chain of dependants go first, so that the end of a load is not one thin chain.
     """

@@ -37,7 +37,7 @@ class Sender:
         recorder: Recorder | None,
         registering: set[int],
     ) -> None:
-        """Those records that are in `registering` at the time go to the Dataset service."""
+        """A record that is in `registering` when it is sent goes to the Dataset service instead of Storage."""
         self._registering, self._datasets = registering, platform.datasets
         self._recorder = recorder
         self.unanswered: set[int] = set()  # sent, and perhaps stored

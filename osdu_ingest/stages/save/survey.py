@@ -19,7 +19,7 @@ _MOST_READERS = 32  # each holds a parsed reply
 def survey(
     job: Job, ids: Sequence[str], conclude: Callable[[Sequence[str], Holdings], list[Conclusion]]
 ) -> Iterator[Conclusion]:
-    """`conclude` gets some of the ids each time, while the reads for the next ones are under way."""
+    """`conclude` gets one batch of ids and records at a time, while the next batches are being read."""
     assert job.platform
     storage, done = job.platform.storage, 0
     with Pool(readers := min(storage.readers, _MOST_READERS)) as pool:

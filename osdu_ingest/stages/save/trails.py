@@ -23,7 +23,7 @@ class Trails:
             self.undoes[run], self.name_of[run] = start.undoes, start.options.get("name")
 
     def landed(self, trail: Sequence[EventNote], stored: StoredRecord | None) -> list[EventNote]:
-        """Without the requests that never took effect. What the next event found tells, or else what is stored now."""
+        """The events that took effect. For one without an answer, the next event or the stored record shows it."""
         landed: list[EventNote] = []
         successor: EventNote | None = None
         for note in reversed(trail):
@@ -33,7 +33,7 @@ class Trails:
         return landed[::-1]
 
     def standing(self, orders: Sequence[int]) -> set[int]:
-        """Those that no later one among them takes back. An undo that was itself undone takes nothing back."""
+        """The orders that no later one among them undoes. An undo that was itself undone does not count."""
         standing, undone = set(), set[str | None]()
         for order in reversed(orders):
             if (run := self.run_of[order]) not in undone:

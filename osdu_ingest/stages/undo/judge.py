@@ -26,7 +26,7 @@ _DELETED_LATER = """
 
 
 class Judge:
-    """Attempts that share the run's id count as one run."""
+    """Judges the records of one run. Attempts that share the run's id, as in Airflow, count as one run."""
 
     def __init__(self, trails: Trails, run: str, began: int) -> None:
         self._trails, self._history, self._run = trails, trails.history, run
@@ -36,7 +36,7 @@ class Judge:
         self._open_events: dict[str, Event] = {}
 
     def steps(self, ids: Sequence[str], holdings: Holdings) -> list[Step]:
-        """Quickest if the ids come in the order in which the run last wrote them."""
+        """One step for each id. It is quickest if the ids come in the order in which the run last wrote them."""
         trails = self._history.trails(ids)
         own = [note for trail in trails.values() for note in trail if self._trails.run_of[note.order] == self._run]
         events = self._events(own)
@@ -90,7 +90,7 @@ class Judge:
     def _after_earlier_undo(
         self, step: Step, changes: list[EventNote], landed: list[EventNote], content: Record | None
     ) -> Step:
-        """Nothing is left to do, unless Storage failed that undo's request, and so may not have told Search."""
+        """An earlier undo leaves nothing to do, unless Storage failed its request and may not have told Search."""
         run_of = self._trails.run_of
         if (
             not changes

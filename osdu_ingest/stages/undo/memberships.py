@@ -10,7 +10,7 @@ _CHANGES = "SELECT ord, name FROM member_changes JOIN segments USING (ord) ORDER
 
 
 class MembershipChanges:
-    """What is left of a run's changes, after any earlier undo of it."""
+    """The records that a run added to or removed from a name, less what an earlier undo has taken back."""
 
     def __init__(self, trails: Trails, run: str, recorder: Recorder | None) -> None:
         history, run_of = trails.history, trails.run_of
@@ -27,12 +27,15 @@ class MembershipChanges:
         self._members = [Members(name, history, recorder) for name in names]
 
     def rejoin(self, pruned: list[str]) -> None:
-        """`pruned` are about to be restored. If the run was killed, a later one may have noted that they left."""
+        """Make the records that the run removed members again.
+
+        `pruned` are about to be restored. If the run was killed, it may be a later one that noted their removal.
+        """
         for members in self._members:
             left = set(-self._net[members.name]).union(pruned if members.name == self._own_name else ())
             members.change(joined=sorted(left - members.ids))
 
     def leave(self, staying: set[str]) -> None:
-        """A record that could not be taken back remains a member, so that it is not forgotten."""
+        """Remove the records that the run added. Those in `staying` could not be taken back, and remain members."""
         for members in self._members:
             members.change(left=sorted(members.ids.intersection(+self._net[members.name]) - staying))

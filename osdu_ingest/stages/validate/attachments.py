@@ -34,7 +34,7 @@ class _Started(NamedTuple):
 
 
 class Attacher:
-    """Reads the files on a pool's threads, a little ahead of the drafts that it passes on."""
+    """Hashes the datasets' files on a pool's threads, a little ahead of the drafts that it passes on."""
 
     def __init__(self, folder: DataFolder, pool: Pool) -> None:
         self._folder, self._pool = folder, pool
@@ -111,7 +111,7 @@ class Attacher:
 
 
 def _algorithm(named: Any, checksum: str) -> str:
-    """A checksum that names none is known by its length."""
+    """If the dataset names no algorithm, the length of its checksum tells which it is."""
     if not named:
         return next((name for name, digits in _ALGORITHMS.items() if digits == len(checksum)), "md5")
     if (name := str(named).strip().lower().replace("-", "").replace("_", "")) in _ALGORITHMS:
@@ -123,7 +123,7 @@ def _algorithm(named: Any, checksum: str) -> str:
 
 
 def _needs_files(draft: Draft) -> bool:
-    """A dataset of another form is left for the schema to explain."""
+    """False for a malformed dataset too, since the schema check explains what is wrong with it."""
     kind, data = draft.record.get("kind"), draft.record.get("data")
     if not (draft.checkable and isinstance(kind, str) and describes_files(kind) and isinstance(data, dict)):
         return False

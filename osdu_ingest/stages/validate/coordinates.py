@@ -1,4 +1,4 @@
-"""WGS 84 positions that are not on the globe, which OSDU's schemas let through."""
+"""Finds WGS 84 positions that are not on the globe, which OSDU's schemas let through."""
 
 from collections.abc import Iterator
 from typing import Any
@@ -13,7 +13,7 @@ _Steps = tuple[str | int, ...]
 
 
 def coordinate_warnings(record: Record) -> Iterator[Finding]:
-    """One for each set of WGS 84 coordinates with such a position."""
+    """A warning for each set of WGS 84 coordinates that has such a position."""
     for steps, geometry in _members_named(WGS84_KEY, record.get("data"), ("data",)):
         positions = (each for found in _members_named("coordinates", geometry, steps) for each in _positions(*found))
         if outside := next((each for each in positions if not _is_on_globe(*each[1][:2])), None):

@@ -36,7 +36,7 @@ class Draft:
     warnings: tuple[Finding, ...] = ()
     stamp_marks: int = 0
     upload: Upload | None = None
-    from_cells: bool = False  # then whatever looks like a placeholder is text
+    from_cells: bool = False  # made from a table's row, in which anything like a placeholder is plain text
 
     def rewrite(self, record: Record) -> None:
         self.record, self.text = record, encode(record)
@@ -55,7 +55,7 @@ class Drafter:
         ]
 
     def draft(self, found: RecordText | RowRecord) -> Draft:
-        """Raises ValueError or RecursionError for a fault that condemns the whole file."""
+        """Raises ValueError or RecursionError for a fault that rejects the whole file."""
         if isinstance(found, RowRecord):
             return self._of_row(found)
         if len(found.text) > MAX_RECORD_BYTES:
@@ -75,7 +75,7 @@ class Drafter:
         self._prepare(draft)
         if found.stray:
             section = re.sub(r"/\d+(?=/|$)", "", found.section.rpartition("#")[2])
-            return _close(draft, Code.UNKNOWN_SECTION, f"{section or '/'} is no section of a manifest.", section)
+            return _close(draft, Code.UNKNOWN_SECTION, f"{section or '/'} is not a section of a manifest.", section)
         return draft
 
     def _of_row(self, found: RowRecord) -> Draft:

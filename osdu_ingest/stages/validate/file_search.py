@@ -12,7 +12,7 @@ _MATCHES_NAMED = 3
 
 
 class FileFault(Exception):
-    """The dataset is rejected."""
+    """A dataset's file is missing, ambiguous or wrong, so the dataset is rejected."""
 
     def __init__(self, code: Code, message: str, subject: str, hint: str | None = None) -> None:
         self.finding = Finding(code, PROPERTIES_PATH, message, subject, hint)
@@ -23,7 +23,10 @@ def origins_in(values: Iterable[Any]) -> list[list[str]]:
 
 
 def find(index: PathIndex, noun: str, name: Any, origins: list[list[str]]) -> str:
-    """By the whole name, else by the longest ending of where it came from, which also chooses among equal names."""
+    """The path that ends in the name. If none or several do, the one that ends most like an origin.
+
+    An *origin* is a path that the file had elsewhere. Raises FileFault.
+    """
     names = origins_in([name])
     if not names and not origins:
         raise FileFault(

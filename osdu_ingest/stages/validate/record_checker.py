@@ -19,7 +19,7 @@ from osdu_ingest.state.load import Entry, Load, Outcome
 from osdu_ingest.state.meter import Meter, Step
 from osdu_ingest.state.work_folder import Interner, PartWriter
 
-# Drafts wait here for their schemas to arrive. Larger would hide more latency and cost memory.
+# This many bytes of drafts wait for their schemas to arrive. More would hide more latency, but cost memory.
 _WINDOW_BYTES = 2 * 2**20
 
 
@@ -38,7 +38,7 @@ class RecordChecker:
         self._waiting: dict[str, list[tuple[int, Record]]] = {}
         self._filled_bytes = 0
         self._first_filling = 0
-        # Validation may take nulls out of a text. The texts behind it wait too, as the part is in the load's order.
+        # A text with a null waits here, since validation may remove the null. Later texts wait too, to keep order.
         self._unwritten: dict[int, bytes] = {}
 
     def add(self, draft: Draft) -> None:

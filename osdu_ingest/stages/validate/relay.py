@@ -36,7 +36,7 @@ class Relay:
 
     def _look_up(self, topic: str, kind: str) -> bytes | list[str]:
         if self._outage:
-            raise self._outage  # it was waited out once, which does for all workers
+            raise self._outage  # waiting it out once is enough for all workers
         try:
             # Text takes far less memory than the parsed schema.
             return encode(self._schemas.fetch(kind)) if topic == "schema" else self._schemas.versions(kind)

@@ -1,4 +1,4 @@
-"""What Storage would refuse, or silently drop, for a record's form alone."""
+"""The rules on a record's form, which tell what Storage would refuse or silently drop."""
 
 import re
 from collections.abc import Iterator
@@ -87,7 +87,7 @@ class StorageRules:
 def _kind_finding(kind: Any) -> Finding:
     if kind is None:
         return Finding(Code.INVALID_KIND, "/kind", "The record has no kind.", "missing")
-    message = f"The kind {excerpt(kind)} is not authority:source:type:major.minor.patch."
+    message = f"The kind {excerpt(kind)} does not have the form authority:source:type:major.minor.patch."
     return Finding(Code.INVALID_KIND, "/kind", message, excerpt(kind))
 
 
@@ -123,13 +123,13 @@ def _other_findings(record: Record) -> Iterator[Finding]:
             yield Finding(Code.INVALID_RECORD, pointer(key), message, f"key {key}", hint)
     tags, meta, ancestry = record.get("tags"), record.get("meta"), record.get("ancestry")
     if tags is not None and not (isinstance(tags, dict) and all(isinstance(value, str) for value in tags.values())):
-        yield Finding(Code.INVALID_RECORD, "/tags", f"tags must map names to text, unlike {excerpt(tags)}.", "tags")
+        yield Finding(Code.INVALID_RECORD, "/tags", f"tags must map names to text, but is {excerpt(tags)}.", "tags")
     if meta is not None and not (isinstance(meta, list) and all(isinstance(item, dict) for item in meta)):
-        yield Finding(Code.INVALID_RECORD, "/meta", f"meta must be a list of objects, unlike {excerpt(meta)}.", "meta")
+        yield Finding(Code.INVALID_RECORD, "/meta", f"meta must be a list of objects, not {excerpt(meta)}.", "meta")
     if ancestry is not None and ancestry != {"parents": parents(record)}:
-        message = f'ancestry must be {{"parents": [...]}}, unlike {excerpt(ancestry)}.'
+        message = f'ancestry must be {{"parents": [...]}}, not {excerpt(ancestry)}.'
         yield Finding(Code.INVALID_ANCESTRY, "/ancestry", message, "malformed")
     for position, parent in enumerate(parents(record)):
         if not isinstance(parent, str) or not parent_reference(parent):
-            message = f"The parent {excerpt(parent)} is not id:version."
+            message = f"The parent {excerpt(parent)} does not have the form id:version."
             yield Finding(Code.INVALID_ANCESTRY, pointer("ancestry", "parents", position), message, "malformed")

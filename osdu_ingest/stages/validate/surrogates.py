@@ -41,7 +41,7 @@ class _Scope:
         self._owners: dict[str, int] = {}  # a repeated key stays with its first record, and conflicts later by id
         self._ids: dict[int, str] = {}
         self._faults: dict[int, tuple[str, str]] = {}  # the key of each owner that can have no id, and the reason
-        self._roots: dict[int, int] = {}  # each of those, and all that depend on one -> the one to blame
+        self._roots: dict[int, int] = {}  # for each such owner and its dependants, the owner that is to blame
         self._named_keys: dict[int, tuple[str, ...]] = {}
         self._underived: list[int] = []
 

@@ -85,7 +85,7 @@ def main() -> None:
         except Exception as error:
             error.add_note(traceback.format_exc())
             channel.send(portable(error))
-    os._exit(0)  # an orderly exit would wait for threads whose questions are open
+    os._exit(0)  # an orderly exit would wait for threads that still await an answer
 
 
 if __name__ == "__main__":

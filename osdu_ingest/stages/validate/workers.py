@@ -37,7 +37,7 @@ _MOST_BYTES_OPEN = 512 * 2**20
 
 
 def shares_for_workers(sources: Sequence[Source]) -> list[list[Source]]:
-    """Stretches of the sources, in their order. Fewer than two mean that this process does best alone."""
+    """The sources for each worker, in their order. With fewer than two shares, this process is quicker alone."""
     sizes = [source.size for source in sources]
     most = min(sum(sizes) // _BYTES_WORTH_A_WORKER, _MOST_BYTES_OPEN // max([1, *sizes]), _MOST_WORKERS)
     # Where Python is embedded or frozen, sys.executable is another program.
