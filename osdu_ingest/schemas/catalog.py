@@ -38,6 +38,10 @@ class Catalog:
         if kind not in self._fetches and kind not in self._validators:
             self._fetches[kind] = self._pool.submit(schema_or_finding, self._source, kind)
 
+    def has_arrived(self, kind: str) -> bool:
+        """Whether the verdicts on a requested kind need no waiting."""
+        return kind not in self._fetches or self._fetches[kind].done()
+
     def field_types(self, kind: str) -> FieldType:
         """Waits for the schema. Without one, no field has a type. Raises PlatformError or UnusableSchema."""
         self.request(kind)

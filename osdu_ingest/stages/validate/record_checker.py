@@ -21,6 +21,8 @@ from osdu_ingest.state.work_folder import Interner, PartWriter
 
 # This many bytes of drafts wait for their schemas to arrive. More would hide more latency, but cost memory.
 _WINDOW_BYTES = 2 * 2**20
+# Once the schemas are there, drafts are checked in small groups, while they are still in the processor's cache.
+_GROUP_BYTES = 64 * 2**10
 
 
 class RecordChecker:
@@ -69,7 +71,7 @@ class RecordChecker:
             self.load.warn(index, draft.warnings)
         self._share.entry(entry)
         self._filled_bytes += entry.size
-        if self._filled_bytes > _WINDOW_BYTES:
+        if self._filled_bytes > _GROUP_BYTES and (self._filled_bytes > _WINDOW_BYTES or self._can_check_at_once()):
             self._advance()
 
     def retract(self, first: int) -> None:
@@ -127,7 +129,11 @@ class RecordChecker:
             if reference in kept or unchecked.isdisjoint((reference, split_reference(reference)[0]))
         )
 
+    def _can_check_at_once(self) -> bool:
+        return not self._catalog or all(map(self._catalog.has_arrived, self._waiting))
+
     def _advance(self) -> None:
+        """Check the drafts that have been waiting. Those added since then take their place."""
         due, self._waiting, self._filling, self._filled_bytes = self._waiting, self._filling, {}, 0
         with self._meter.step(Step.VALIDATE):
             for kind, queue in due.items():
