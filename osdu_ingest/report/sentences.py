@@ -120,7 +120,8 @@ def fate_of_the_rest(report: Report) -> str:
     if any_rejected:
         subject = "the other record" if rest == 1 else f"the other {rest:,} records"
     else:
-        subject = f"the {counted(rest, 'record')}" + f" that {agreeing(rest, 'was|were')} read" * (not report.undoes)
+        subject = "the record" if rest == 1 else f"the {rest:,} records"
+        subject += "" if report.undoes else agreeing(rest, " that was|were read")
     if len(fates) == 1:
         return f"{subject.capitalize()} {agreeing(rest, *fates)}."
     return f"Of {subject}, {joined([f'{count:,} {agreeing(count, fate)}' for fate, count in fates.items()])}."
@@ -173,7 +174,9 @@ def status(report: Report) -> StatusText:
         return StatusText("No readable input", f"No record could be read, so nothing was {consequence}.")
     title = _undo_title(report) if report.undoes else _title(report)
     fate = fate_of_the_rest(report) if report.total else ""
-    return StatusText(title, _sentences(fate, _pruned(report), pruning_refusal(report), *report.notes))
+    return StatusText(
+        title, _sentences(_untold_rejections(report), fate, _pruned(report), pruning_refusal(report), *report.notes)
+    )
 
 
 def meanings(report: Report) -> dict[str, str]:
@@ -240,6 +243,14 @@ def _how_to_finish(report: Report) -> str:
     return (
         f"{again} It goes on where it stopped, and {'takes nothing back' if report.undoes else 'writes nothing'} twice."
     )
+
+
+def _untold_rejections(report: Report) -> str:
+    """Where the title is about something else, the rejected records must be named before the other ones."""
+    if not (report.rejected and (report.undoes or report.status == "differences")):
+        return ""
+    fate = "cannot be taken back" if report.undoes else "could not be compared"
+    return f"{counted(len(report.rejected), 'record')} {fate}."
 
 
 def _pruned(report: Report) -> str:
