@@ -5,9 +5,9 @@ from datetime import datetime
 
 import msgspec
 
+from osdu_ingest.common.csv_text import table_lines
 from osdu_ingest.common.phrases import counted, printable
 from osdu_ingest.history.account import Account, PastRun, PastWrite
-from osdu_ingest.report.table import table_lines
 
 _RUN_COLUMNS = ("run", "started", "ended", "status", "user", "origin", "undoes", "counts")
 _WRITE_COLUMNS = ("time", "run", "user", "id", "action", "state", "version", "place", "sha256", "path", "old", "new")

@@ -55,14 +55,19 @@ def place_in_history(report: Report) -> str:
 
 
 def _unchecked(report: Report) -> Iterator[str]:
+    if report.status == "unfinished":
+        yield "The run stopped early, so the counts may lack records, and more may be rejected."
     if report.undoes:
-        yield "Whether records that other tools loaded refer to the deleted ones."
         if report.dry_run:
-            yield "Your right to write and delete is checked only by a real undo."
+            yield "Your right to write and delete, which Storage checks only in a real undo."
+        if report.counts.get(Outcome.DELETED):
+            yield "Whether records that other tools loaded refer to the deleted ones."
         return
     yield _UNCHECKED.get(
         report.mode, "Whether Search shows the records. To check that, run osdu-ingest verify --search."
     )
+    if report.mode == "validate" and not report.partition:
+        yield 'Without --partition, ids may be of any partition, and the word "partition" stands in for yours.'
     if any(cause.code is not Code.MISSING_REFERENCE for cause in report.causes) and report.mode != "validate":
         yield "An invalid record's references are checked only once it is corrected."
 
@@ -80,7 +85,7 @@ def _next_steps(report: Report) -> Iterator[str]:
 
 def _corrections(report: Report) -> Iterator[str]:
     if report.rejected or report.rejected_files:
-        yield "Apply each fix below, and run it again on the same input."
+        yield "Apply the fixes below, and run it again."
         if report.writes and report.total > len(report.rejected):
             yield "Records that are already stored are not written again."
     if report.counts.get(Outcome.MISSING) or (report.changes and report.mode == "verify"):
@@ -99,17 +104,19 @@ def _after_success(report: Report) -> str:
         return "Check the input against the platform with osdu-ingest run --dry-run."
     if report.dry_run and (report.pruned or any(map(report.counts.get, _WRITTEN))):
         return "If this is what you expect, run it again without the dry run to load it."
-    if report.withdrawn and not report.kept:
+    if report.kept:
+        return "The list of withdrawn records says why pruning has to leave some of them."
+    if report.withdrawn:
         return "To delete the withdrawn records from the platform, run it again with --prune."
     return "Read the warnings below. Nothing else needs doing." if report.warnings else "Nothing needs doing."
 
 
 def _next_steps_of_undo(report: Report) -> Iterator[str]:
     if report.rejected:
-        yield "Apply each fix below, and run the undo again to take back the remaining records."
+        yield "Apply the fixes below, and run the undo again to take back the remaining records."
     if not any(map(report.counts.get, _WRITTEN)):
         yield "" if report.rejected else "Nothing needs doing."
     elif report.dry_run:
         yield "If this is what you expect, run the undo again without the dry run."
     else:
-        yield "Correct the input before you load it again, or the load will repeat what was undone."
+        yield "If the run was a load, correct its input before you load that again."

@@ -7,13 +7,17 @@ from importlib.resources import files
 
 from jinja2 import Environment, StrictUndefined
 
+from osdu_ingest.common.csv_text import BEFORE_FORMULA
 from osdu_ingest.common.phrases import counted, printable
 from osdu_ingest.report import edits, guidance, sentences
 from osdu_ingest.report.model import Report
 from osdu_ingest.report.page_lists import pack_lists
 from osdu_ingest.report.page_pacing import SLICES, step_lines
 from osdu_ingest.report.page_timeline import PATH_WIDTH, lay_out
-from osdu_ingest.report.table import BEFORE_FORMULA
+from osdu_ingest.report.table import HEADER
+
+# They become one script, so each may use what an earlier one defines.
+_SCRIPTS = ("page_elements.js", "page_search.js", "page_download.js", "page_records.js", "page_causes.js", "page.js")
 
 
 def html_pieces(report: Report) -> Iterator[str]:
@@ -38,8 +42,9 @@ def html_pieces(report: Report) -> Iterator[str]:
         slices=SLICES,
         lists=pack_lists(report),
         style=_read("page.css"),
-        script="\n".join(map(_read, ("page_search.js", "page_download.js", "page.js"))),
+        script="\n".join(map(_read, _SCRIPTS)),
         before_formula=BEFORE_FORMULA.pattern,
+        csv_header=HEADER,
     )
 
 

@@ -4,10 +4,10 @@ import csv
 from collections.abc import Iterable, Sequence
 from pathlib import Path
 
+from osdu_ingest.common.csv_text import Echo
 from osdu_ingest.common.formulas import marked_as_text
 from osdu_ingest.common.writing import write_atomically
 from osdu_ingest.records.findings import FINDINGS_COLUMN
-from osdu_ingest.report.table import Echo
 
 
 def write_rows(columns: Sequence[str], rows: Iterable[tuple[str, Sequence[str]]], delimiter: str, path: Path) -> None:

@@ -127,9 +127,8 @@ def fate_of_the_rest(report: Report) -> str:
     return f"Of {subject}, {joined([f'{count:,} {agreeing(count, fate)}' for fate, count in fates.items()])}."
 
 
-def inputs_line(report: Report) -> str:
-    names = [each.name for each in report.inputs]
-    return printable(f"Read from {joined(names, _INPUTS_NAMED)}.") if names else ""
+def input_names(report: Report) -> str:
+    return printable(joined([each.name for each in report.inputs], _INPUTS_NAMED))
 
 
 def files_line(report: Report) -> str:
@@ -240,9 +239,7 @@ def _how_to_finish(report: Report) -> str:
     again = "Correct the credentials or their roles, and run it again." if report.access_denied else "Run it again."
     if not report.writes:
         return f"{again} It has changed nothing on the platform."
-    return (
-        f"{again} It goes on where it stopped, and {'takes nothing back' if report.undoes else 'writes nothing'} twice."
-    )
+    return f"{again} It then does only what is still left to do."
 
 
 def _untold_rejections(report: Report) -> str:

@@ -1,42 +1,19 @@
 """The report as CSV: a row for each finding, one for each record that has none, and one for each warning or upload."""
 
-import csv
-import re
-from collections.abc import Iterable, Iterator
-from functools import lru_cache
+from collections.abc import Iterator
 
-from osdu_ingest.common.formulas import FORMULA_STARTS
-from osdu_ingest.common.phrases import counted, printable
+from osdu_ingest.common.csv_text import table_lines
+from osdu_ingest.common.phrases import counted
 from osdu_ingest.report.edits import edit_lines
 from osdu_ingest.report.model import Report
 from osdu_ingest.report.sentences import REINDEX, reupload_remedy
 from osdu_ingest.state.load import Outcome
 
-_HEADER = ("outcome", "id", "kind", "source", "code", "path", "message", "hint")
-
-# Where the list separator is a semicolon, a spreadsheet starts a new cell after each. The page's script uses this too.
-BEFORE_FORMULA = re.compile(rf'(^|;)(?=[ "]*[{re.escape("".join(FORMULA_STARTS))}])')
-
-
-class Echo:
-    """A file that hands back what is written, so that `writerow` returns the line."""
-
-    def write(self, line: str) -> str:
-        return line
+HEADER = ("outcome", "id", "kind", "source", "code", "path", "message", "hint")
 
 
 def csv_lines(report: Report) -> Iterator[str]:
-    return table_lines(_HEADER, _rows(report))
-
-
-def table_lines(header: Iterable[str], rows: Iterable[Iterable[str | None]]) -> Iterator[str]:
-    """CSV in which no spreadsheet takes a cell for a formula."""
-    yield "\ufeff"  # the byte order mark makes Excel read UTF-8
-    writer = csv.writer(Echo())
-    yield writer.writerow(header)
-    as_text = lru_cache(1024)(_as_text)  # most cells repeat those above them
-    for row in rows:
-        yield writer.writerow([as_text(cell) if cell else "" for cell in row])
+    return table_lines(HEADER, _rows(report))
 
 
 def _rows(report: Report) -> Iterator[tuple[str | None, ...]]:
@@ -82,7 +59,3 @@ def _rows_of_other_records(report: Report) -> Iterator[tuple[str | None, ...]]:
                 if fault := damaged.get(record_id):
                     message, hint = f"{fault} {message}".rstrip(), hint or reupload_remedy(report)
             yield outcome, record_id, "", source, "", paths, message, hint
-
-
-def _as_text(cell: str) -> str:
-    return BEFORE_FORMULA.sub(r"\1'", printable(cell))

@@ -72,7 +72,8 @@ def _obstacles(report: Report) -> Iterator[str]:
 
 
 def _about_the_run(report: Report) -> Iterator[str]:
-    yield sentences.inputs_line(report)
+    if report.inputs:
+        yield f"Input: {sentences.input_names(report)}"
     if not report.writes and (unchecked := guidance.unchecked(report)):
         yield f"Not checked: {unchecked}"
     yield guidance.place_in_history(report)

@@ -15,7 +15,7 @@ _CPU_BOUND_SHARE = 0.75
 _SECONDS_WORTH_TUNING = 1
 _UPLOADING_CALLS = (("store", "upload"), ("dataset", "location"))
 
-_MORE_CAPACITY = "Only more capacity in Storage would make this load quicker."
+_MORE_CAPACITY = "Only more capacity in Storage would make this run quicker."
 
 _LIMITERS: dict[Step, Limiter] = {
     Step.READ_INPUT: "input",
@@ -28,34 +28,37 @@ _LIMITERS: dict[Step, Limiter] = {
 }
 _WORDS: dict[Limiter, tuple[str, str]] = {
     "input": ("reading the input", "Move the files to a local disk or a nearer store."),
-    "cpu": ("our own CPU", "Use more or faster cores, or let Osdu_ingest_landing spread validation over workers."),
+    "cpu": (
+        "this machine's CPU",
+        "Use more or faster cores, or let Osdu_ingest_landing spread validation over workers.",
+    ),
     "work-folder": ("the work folder", "Move it (TMPDIR, or work_folder in Airflow) to a faster disk or store."),
     "schema": ("the Schema service", "Pass --schemas, with a folder filled by osdu-ingest schemas pull."),
-    "search": ("Search", "No setting of ours helps: ask the platform's operators about Search."),
-    "legal": ("the Legal service", "No setting of ours helps: ask the platform's operators about Legal."),
-    "storage": ("Storage, which took every request", "Only a faster Storage would make this load quicker."),
+    "search": ("Search", "No option helps, so ask the platform's operators about Search."),
+    "legal": ("the Legal service", "No option helps, so ask the platform's operators about Legal."),
+    "storage": ("the time that Storage took to answer", "Only a faster Storage would make this run quicker."),
     "storage-throttled": ("Storage, which took {peak} at once and refused more", _MORE_CAPACITY),
     "storage-queued": ("Storage, which slowed down beyond {in_flight} at once", _MORE_CAPACITY),
     "storage-gateway": (
         "Storage, whose gateway cut writes off after {deadline}",
-        "Batches were kept to {batch_size}. Only more capacity in Storage would make this load much quicker.",
+        "Batches were kept to {batch_size}. Only more capacity in Storage would make this run much quicker.",
     ),
     "concurrency": (
         "the cap of {in_flight} at once",
         "Raise --concurrency, or leave it out, if Storage can take more.",
     ),
-    "uploads": ("uploads", "Run the load nearer to the platform's store, or on a faster line."),
-    "downloads": ("downloads", "Run the check nearer to the platform's store, or leave out --download."),
+    "uploads": ("uploads", "Run it nearer to the platform's store, or on a faster line."),
+    "downloads": ("downloads", "Run it nearer to the platform's store, or leave out --download."),
     "references": (
         "chains of references, which must be stored in order",
-        "Only shorter chains would make this load quicker.",
+        "Only shorter chains would make this run quicker.",
     ),
 }
 
 
 def judge(stages: Sequence[StageMeasures], writes: Sequence[Call], stopped: bool) -> Verdict:
     if stopped:
-        text = "The load stopped before its end, so its time says nothing about the platform's speed."
+        text = "The run stopped before its end, so its time says nothing about the platform's speed."
         return Verdict(limited_by="outage", text=text, advice="No tuning is needed.")
     seconds: dict[Limiter, float] = defaultdict(float)
     for stage in stages:
@@ -72,7 +75,7 @@ def judge(stages: Sequence[StageMeasures], writes: Sequence[Call], stopped: bool
         limiter = _within_storage(pacing, writes, stages[-1].seconds)
     name, advice = (words.format(**_figures(pacing, writes) if pacing else {}) for words in _WORDS[limiter])
     if sum(seconds.values()) < _SECONDS_WORTH_TUNING:
-        advice = "A load this short needs no tuning."
+        advice = "A run this short needs no tuning."
     return Verdict(limited_by=limiter, text=f"Limited by {name}: {share}.", advice=advice)
 
 

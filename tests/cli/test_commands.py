@@ -129,6 +129,7 @@ def test_verify_lists_what_is_missing_or_differs(sandbox, sound):
     assert result.stdout.splitlines() == [
         "missing     opendes:master-data--Well:a",
         "differs     opendes:master-data--Well:b at /data/Name",
+        '              differs        /data/Name: "Edited" -> "Well"',
         "5 records: 3 unchanged, 1 missing, 1 different.",
     ]
 

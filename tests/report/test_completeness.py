@@ -77,7 +77,7 @@ def test_inputs_places_and_the_files_behind_a_cause_are_named(sandbox, tmp_path)
         (well_id("e"), f"{second}#/MasterData/2"),
     ]
     assert f"  Files {second} and {first}\n" in render_text(report)
-    assert f"Read from {first}, {second} and {third}.\n" in render_text(report)
+    assert f"Input: {first}, {second} and {third}\n" in render_text(report)
 
 
 def test_a_stored_record_of_a_table_names_its_row(sandbox, tmp_path):

@@ -38,7 +38,7 @@ def report_of(kind, outcomes, **state):
         (
             "load",
             "pending rejected",
-            "The load is unfinished. Run it again. It goes on where it stopped, and writes nothing twice.",
+            "The load is unfinished. Run it again. It then does only what is still left to do.",
         ),
         (
             "dry-run",
@@ -119,12 +119,12 @@ def test_pruning_is_told_as_done_or_as_foreseen(kind, pruned, refused):
     ("kind", "outcomes", "name", "unchecked", "next_step"),
     [
         ("load", "created", "load", "Whether Search shows", "Nothing needs doing."),
-        ("load", "rejected", "load", "Whether Search shows", "Apply each fix below"),
+        ("load", "rejected", "load", "Whether Search shows", "Apply the fixes below"),
         ("dry-run", "created", "dry run", "Your right to write", "without the dry run"),
         ("validate", "valid", "validation", "records outside the input exist", "osdu-ingest run --dry-run"),
         ("verify", "missing", "verification", "only with --search", "load it with osdu-ingest run"),
-        ("undo", "deleted", "undo", "other tools", "Correct the input"),
-        ("dry undo", "deleted", "dry run of an undo", "only by a real undo", "run the undo again without"),
+        ("undo", "deleted", "undo", "other tools", "correct its input"),
+        ("dry undo", "deleted", "dry run of an undo", "only in a real undo", "run the undo again without"),
     ],
 )
 def test_each_page_says_what_it_is_what_was_not_checked_and_what_comes_next(
@@ -133,9 +133,10 @@ def test_each_page_says_what_it_is_what_was_not_checked_and_what_comes_next(
     report = report_of(kind, outcomes)
     page = show(report)
     guide = dict(zip(*(page.locator(f"#guide {tag}").all_inner_texts() for tag in ("dt", "dd")), strict=True))
-    assert page.inner_text(".product") == f"Report of an OSDU {name}"
+    assert page.inner_text(".product") == f"OSDU report: {name}"
     assert page.locator(".badge").count() == (kind not in ("load", "undo"))
-    assert guide["This run"] == f"{guidance.purpose(report)} Read from wells.json."
+    assert guide["This run"] == guidance.purpose(report)
+    assert guide["Input"] == "wells.json"
     assert unchecked in guide["Not checked"]
     assert next_step in guide["Next"]
 
@@ -151,3 +152,7 @@ def test_each_page_says_what_it_is_what_was_not_checked_and_what_comes_next(
 )
 def test_a_breach_of_the_schema_is_told_by_its_field(topic, title):
     assert cause_title(Code.SCHEMA_VIOLATION, topic, 2, 0, 0) == title
+
+
+def test_an_unfinished_run_does_not_pass_for_a_full_check():
+    assert guidance.unchecked(report_of("load", "pending")).startswith("The run stopped early")

@@ -43,7 +43,7 @@ def prune(load: Load, texts: RecordTexts, members: Members, job: Job, recorder: 
     most = load.options.max_prune
     if 100 * count > most * len(members.ids):
         state.not_pruned = (
-            f"{count:,} of its {counted(len(members.ids), 'record')} would go, which is more than {most:g}%. "
+            f"Pruning would delete {count:,} of {counted(len(members.ids), 'record')}, which is more than {most:g}%. "
             "If the sources are complete, raise --max-prune."
         )
         return

@@ -68,7 +68,7 @@ def test_a_reference_that_the_same_run_removes_keeps_nothing(sandbox):
         ([well(None) | {"kind": "example:wks:master-data--Well:9.9.9"}], {}, "is unknown"),
         ([OLD | {"id": "other:master-data--Well:old"}], {}, "is unknown"),
         ([OLD | {"id": "{{PREFIX}}:master-data--Well:old"}], {}, "is unknown"),
-        (REST, {"max_prune": 9.9}, "1 of its 10 records would go"),
+        (REST, {"max_prune": 9.9}, "would delete 1 of 10 records"),
     ],
 )
 def test_in_doubt_nothing_is_pruned(sandbox, tmp_path, monkeypatch, extra, options, words):
