@@ -29,7 +29,6 @@ class Index:
 
     def __init__(self, journal: Journal, saved: Path, scratch: Path) -> None:
         self._journal, self._saved, self._copy = journal, saved, scratch / "index"
-        self._unsaved_segments = self._unsaved_events = 0
         self.own_writes = OwnWrites(scratch / "own-writes")
         self.database = self._restored() or self._emptied()
 
@@ -39,17 +38,20 @@ class Index:
         if not present >= self._known():  # somebody has taken a file out of the journal
             self.database.close()
             self.database = self._emptied()
-        self._add(present, {})
+        segments, events = self._add(present, {})
+        if segments >= _SEGMENTS_WORTH_SAVING or events >= _EVENTS_WORTH_SAVING:
+            with suppress(Exception):  # a history that the user may only read must still serve a dry run
+                self._save()
 
     def save_with_own_writes(self) -> None:
-        """Spares the next run from reading all that this one wrote. The copy cannot be queried afterwards."""
+        """After a large run, this spares the next one from reading all that it wrote. Call it last."""
         own = self.own_writes
-        self._unsaved_events += own.events
-        if own.remainders and self._is_worth_saving(len(own.remainders)):
+        if own.events >= _EVENTS_WORTH_SAVING:
             with suppress(Exception):  # the next run catches up from the journal instead
                 self.database.execute("ATTACH ? AS own", (str(own.finish()),))
                 self.database.execute("INSERT OR REPLACE INTO main.events SELECT * FROM own.events ORDER BY id, ord")
                 self._add({*self._journal.names(), *own.remainders}, own.remainders)
+                self._save()
 
     def close(self) -> None:
         self.database.close()
@@ -58,22 +60,19 @@ class Index:
     def _known(self) -> set[str]:
         return {name for (name,) in self.database.execute("SELECT name FROM segments")}
 
-    def _add(self, names: set[str], at_hand: Mapping[str, Segment]) -> None:
-        for name in sorted(names - self._known()):
+    def _add(self, names: set[str], at_hand: Mapping[str, Segment]) -> tuple[int, int]:
+        """Gives the numbers of segments and of events that were new."""
+        new, events = sorted(names - self._known()), 0
+        for name in new:
             segment = at_hand.get(name) or self._journal.read(name)
             add_segment(self.database, name, segment)
-            self._unsaved_segments += 1
-            self._unsaved_events += len(segment.events)
+            events += len(segment.events)
         self.database.commit()
-        if self._is_worth_saving():
-            self._unsaved_segments = self._unsaved_events = 0
-            # A history that the user may only read must still serve a dry run.
-            with suppress(Exception), write_atomically(self._saved) as file, zipfile.ZipFile(file, "w") as archive:
-                archive.write(self._copy, _LAYOUT)
+        return len(new), events
 
-    def _is_worth_saving(self, more_segments: int = 0) -> bool:
-        segments = self._unsaved_segments + more_segments
-        return segments >= _SEGMENTS_WORTH_SAVING or self._unsaved_events >= _EVENTS_WORTH_SAVING
+    def _save(self) -> None:
+        with write_atomically(self._saved) as file, zipfile.ZipFile(file, "w") as archive:
+            archive.write(self._copy, _LAYOUT)
 
     def _restored(self) -> sqlite3.Connection | None:
         try:
