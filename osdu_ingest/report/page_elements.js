@@ -34,7 +34,7 @@ function paginate(section, perPage, drawItem, save) {
   position.setAttribute("role", "status");
   const previous = button("Previous", () => turn(-perPage));
   const next = button("Next", () => turn(perPage));
-  const saveButton = button("", () => save(items));
+  const saveButton = button("Download this list as CSV", () => save(items));
   saveButton.name = "download";
   section.querySelector(".card").append(element("div.pager", position, previous, next, saveButton));
 
@@ -55,7 +55,6 @@ function paginate(section, perPage, drawItem, save) {
     next.setAttribute("aria-disabled", last === items.length);
     previous.hidden = next.hidden = items.length <= most;
     saveButton.hidden = !last;
-    saveButton.textContent = items.length > 1 ? `Download all ${grouped(items.length)} as CSV` : "Download as CSV";
   }
 
   let onScreen = []; // kept, so that what was open is still open after printing
