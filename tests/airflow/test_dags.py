@@ -28,8 +28,8 @@ print(json.dumps([ids, [name for name in sys.modules if name.startswith("osdu_in
 """
 
 
-def example_in(page):
-    return re.search(r"```python\n(.*?)```", (ROOT / "docs" / page).read_text(), re.DOTALL)[1]
+def examples_in(page):
+    return re.findall(r"```python\n(.*?)```", (ROOT / "docs" / page).read_text(), re.DOTALL)
 
 
 def test_parsing_reads_nothing_and_imports_no_stage():
@@ -91,14 +91,16 @@ def test_the_demo_works_and_leaves_the_users_airflow_and_history_alone(tmp_path)
     assert list(tmp_path.iterdir()) == []
 
 
-@pytest.mark.parametrize("page", ["airflow.md", "deploying.md"])
-def test_the_dag_in_the_docs_builds(page):
-    exec(example_in(page), names := {})
-    assert FINISH in names["dag"].task_ids
+@pytest.mark.parametrize("page", ["landing.md", "own-dags.md", "deploying.md"])
+def test_the_dags_in_the_docs_build(page):
+    assert (examples := examples_in(page))
+    for example in examples:
+        exec(example, names := {})
+        assert FINISH in names["dag"].task_ids
 
 
 def test_the_example_in_the_docs_passes_in_a_project_of_its_own(tmp_path):
-    example = example_in("testing.md")
+    example = examples_in("testing.md")[0]
     (tmp_path / "test_example.py").write_text(example)
     done = subprocess.run([sys.executable, "-m", "pytest", "-q"], cwd=tmp_path, capture_output=True, text=True)
     assert "1 passed" in done.stdout, done.stdout
