@@ -18,7 +18,7 @@
   legal: *legal
   data:
     Name: "{{Wellbore}}"
-    WellID: "{{NAMESPACE}}:master-data--Well:{{Well}}:"
+    WellID: "{{Well}}"
     Depth: "{{Depth}}"
 
 # A dataset describes a data file. The option --files names the folder from which that file is uploaded.
@@ -36,5 +36,5 @@
   legal: *legal
   data:
     Name: "Gamma ray of {{Wellbore}}"
-    WellboreID: "{{NAMESPACE}}:master-data--Wellbore:{{Wellbore}}:"
+    WellboreID: "{{Wellbore}}"
     Datasets: ["{{NAMESPACE}}:dataset--File.Generic:{{File}}:"]
