@@ -27,7 +27,6 @@ from osdu_ingest.settings import AuthSettings, LoadOptions, PlatformSettings
 from osdu_ingest.stages.local_run import LocalRun
 from osdu_ingest.stages.outputs import Location, Outputs
 from osdu_ingest.stages.pipeline import STOPPED, Job
-from osdu_ingest.stages.undo.stage import undo_run
 from osdu_ingest.state.meter import Meter, ProgressListener
 from osdu_ingest.state.work_folder import WorkFolder
 
@@ -149,6 +148,8 @@ def undo(
 
     A record that has changed since, or that another still refers to, is left as it is and counts as `rejected`.
     """
+    from osdu_ingest.stages.undo.stage import undo_run  # it brings all of saving, which `validate` can do without
+
     outputs = Outputs(report_to)
     if not isinstance(run, str):
         raise UsageError(f"Expected the id of a run, such as a report's `run`, not {run!r}.")

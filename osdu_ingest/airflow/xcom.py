@@ -6,7 +6,7 @@ from typing import Any, TypeVar
 
 from osdu_ingest.common.phrases import printable
 from osdu_ingest.errors import UsageError
-from osdu_ingest.records.findings import Finding
+from osdu_ingest.records.findings import Finding, shortened
 from osdu_ingest.state.load import STORED, Load, State
 
 Item = TypeVar("Item")
@@ -85,4 +85,4 @@ def _skipped(name: str, kind: str, findings: list[Finding]) -> dict[str, str]:
     reason = " ".join(f"{each.path}: {each.message}" if each.path else each.message for each in findings)
     # PostgreSQL refuses JSON that holds a NUL, and a rejected record may hold anything.
     texts = {"id": name, "kind": kind, "reason": reason}
-    return {key: printable(text[:_LONGEST_TEXT]) for key, text in texts.items()}
+    return {key: printable(shortened(text, _LONGEST_TEXT)) for key, text in texts.items()}

@@ -27,10 +27,19 @@ _UNCHECKED = {
         "and the bytes of stored files only with --files and --download."
     ),
 }
+_AFTER_REJECTIONS = {
+    None: "Apply the fixes below, and run it again.",
+    "dag": "Apply the fixes below, and clear the run in Airflow. If a fix changes the trigger, start a new run.",
+    "rehearsal": "Apply the fixes below, and rehearse again.",
+}
 _WRITTEN = (Outcome.CREATED, Outcome.UPDATED, Outcome.DELETED, Outcome.RESTORED)
 
 
 def purpose(report: Report) -> str:
+    if report.route == "rehearsal":
+        return (
+            "A rehearsal shows what a backfill would do, with each folder seeing the earlier ones. It writes nothing."
+        )
     if not report.undoes:
         return _PURPOSES[report.mode]
     undo = "An undo soft-deletes the records that a run created, and restores those that it updated or deleted."
@@ -50,7 +59,8 @@ def place_in_history(report: Report) -> str:
     if not report.run:
         return ""
     may_have_written = report.pruned or any(map(report.counts.get, (*_WRITTEN, Outcome.PENDING)))
-    undo = f" To take it back: osdu-ingest undo {report.run}" if may_have_written else ""
+    how = ", trigger the DAG Osdu_ingest_undo with that id." if report.route else f": osdu-ingest undo {report.run}"
+    undo = f" To take it back{how}" if may_have_written else ""
     return f"This run is {report.run} in the history.{undo}"
 
 
@@ -85,7 +95,7 @@ def _next_steps(report: Report) -> Iterator[str]:
 
 def _corrections(report: Report) -> Iterator[str]:
     if report.rejected or report.rejected_files:
-        yield "Apply the fixes below, and run it again."
+        yield _AFTER_REJECTIONS[report.route]
         if report.writes and report.total > len(report.rejected):
             yield "Records that are already stored are not written again."
     if report.counts.get(Outcome.MISSING) or (report.changes and report.mode == "verify"):
@@ -103,7 +113,8 @@ def _after_success(report: Report) -> str:
     if report.mode == "validate":
         return "Check the input against the platform with osdu-ingest run --dry-run."
     if report.dry_run and (report.pruned or any(map(report.counts.get, _WRITTEN))):
-        return "If this is what you expect, run it again without the dry run to load it."
+        real = "start the backfill" if report.route == "rehearsal" else "run it again without the dry run to load it"
+        return f"If this is what you expect, {real}."
     if report.kept:
         return "The list of withdrawn records says why pruning has to leave some of them."
     if report.withdrawn:

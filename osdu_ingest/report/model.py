@@ -20,6 +20,7 @@ from osdu_ingest.report.pieces import JsonPieces
 from osdu_ingest.state.load import Status, place_of
 
 Mode = Literal["load", "dry-run", "validate", "verify", "undo"]
+Route = Literal["dag", "rehearsal"]
 Limiter = Literal[
     "input",
     "cpu",
@@ -249,6 +250,9 @@ class Report(_Part):
     status: Status
     counts: dict[str, int] = Field(description="Records by outcome. They add up to the records read.")
     mode: Mode = "load"
+    route: Route | None = Field(
+        default=None, description="Set if Airflow made the report: for a DAG run, or for the rehearsal of a backfill."
+    )
     partition: str | None = None
     run: str | None = Field(default=None, description="The id in the history of a run that kept one.")
     undoes: str | None = Field(default=None, description="The id of the run that an undo takes back.")

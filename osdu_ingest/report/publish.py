@@ -7,15 +7,14 @@ from osdu_ingest.common.locations import entries_of
 from osdu_ingest.report.build import build_report
 from osdu_ingest.report.files import write_report
 from osdu_ingest.report.manifests import write_rejected, write_resolved
-from osdu_ingest.report.model import Report
+from osdu_ingest.report.model import Report, Route
 from osdu_ingest.state.load import Load
 from osdu_ingest.state.run_folders import PAGE, REJECTED, REPORT, REPORT_FILES, RESOLVED
 from osdu_ingest.state.work_folder import WorkFolder
 
 
-def publish(work: WorkFolder, load: Load, folder: Path, with_resolved: bool) -> Report:
-    report = build_report(load)
-    publish_pages(report, folder)
+def publish(work: WorkFolder, load: Load, folder: Path, with_resolved: bool, route: Route) -> Report:
+    report = publish_pages(load, folder, route)
     manifests = {REJECTED: (write_rejected, bool(report.rejected)), RESOLVED: (write_resolved, with_resolved)}
     for name, (write, wanted) in manifests.items():
         if wanted:
@@ -24,9 +23,12 @@ def publish(work: WorkFolder, load: Load, folder: Path, with_resolved: bool) -> 
     return report
 
 
-def publish_pages(report: Report, folder: Path) -> None:
+def publish_pages(load: Load, folder: Path, route: Route = "dag") -> Report:
+    report = build_report(load)
+    report.route = route
     write_report(report, folder / REPORT)
     write_report(report, folder / PAGE)
+    return report
 
 
 def withdraw(folder: Path, names: Iterable[str] = REPORT_FILES) -> None:

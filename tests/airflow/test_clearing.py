@@ -5,6 +5,7 @@ from airflow.providers.common.compat.sdk import AirflowException, AirflowFailExc
 
 from osdu_ingest.airflow import operators
 from osdu_ingest.airflow.dags import ingest_dag, landing_dag
+from osdu_ingest.report.text import render_text
 from osdu_ingest.testing import manifest, well, wellbore
 from tests.airflow.chains import check, finish, ingest, land, report_of, save
 from tests.airflow.deliveries import DAY_1, names, put
@@ -43,7 +44,7 @@ def test_a_corrected_file_is_read_again_and_a_removed_one_says_how_to_go_on(run_
     dag = ingest_dag(validate_operator=lambda **given: operators.OsduValidateOperator(inputs=str(path), **given))
     ingest(run_operator, {}, first=lambda: dag.get_task(VALIDATE))
     write_json(path, manifest(well("a"), ORPHAN))
-    with pytest.raises(AirflowFailException, match="Rejected 1 record"):
+    with pytest.raises(AirflowFailException, match="1 of 2 records rejected"):
         run_operator(dag.get_task(SAVE))
     assert list(sandbox.records()) == [well("a")["id"]]
     path.unlink()
@@ -51,7 +52,7 @@ def test_a_corrected_file_is_read_again_and_a_removed_one_says_how_to_go_on(run_
     with pytest.raises(AirflowFailException, match=f"cannot be read again.*clear {CHECK} with its downstream"):
         run_operator(dag.get_task(SAVE))
     run_operator(check())
-    with pytest.raises(AirflowFailException, match="Rejected 1 record"):
+    with pytest.raises(AirflowFailException, match="1 of 2 records rejected"):
         run_operator(dag.get_task(SAVE))
     assert ORPHAN["id"] in sandbox.records()
 
@@ -112,3 +113,20 @@ def test_a_dag_that_loads_by_hand_takes_turns_with_the_scheduled_one(airflow, pl
     assert [run.wait() for run in runs] == ["success", "success"]
     is_by_hand = ["by_hand" in write[0] for write in platform.writes[earlier:]]
     assert is_by_hand in ([False] * 6 + [True] * 6, [True] * 6 + [False] * 6)
+
+
+@pytest.mark.parametrize(
+    ("records", "rest"),
+    [
+        ([ORPHAN], "There are no other records."),
+        ([ORPHAN, ORPHAN], "The other record repeats a rejected record."),
+        ([ORPHAN, well("good")], "The other record is on the platform."),
+    ],
+)
+def test_the_failure_says_truly_what_became_of_the_other_records(run_operator, records, rest):
+    assert rest in ingest(run_operator, {"manifest": manifest(*records)})["errors"][SAVE]
+
+
+def test_the_report_gives_airflows_ways_to_repair_and_undo(run_operator):
+    text = render_text(report_of(ingest(run_operator, {"manifest": manifest(ORPHAN, well("good"))})))
+    assert "trigger the DAG Osdu_ingest_undo" in text and "osdu-ingest undo" not in text

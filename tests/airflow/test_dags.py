@@ -93,7 +93,8 @@ def test_the_demo_works_and_leaves_the_users_airflow_and_history_alone(tmp_path)
 
 @pytest.mark.parametrize("page", ["landing.md", "own-dags.md", "deploying.md"])
 def test_the_dags_in_the_docs_build(page):
-    assert (examples := examples_in(page))
+    examples = examples_in(page)
+    assert examples
     for example in examples:
         exec(example, names := {})
         assert FINISH in names["dag"].task_ids

@@ -69,7 +69,7 @@ def test_save_stores_the_rest_and_then_fails_without_a_retry(run_operator, trigg
     sandbox.refuse_ids = {refused["id"]}
     run_operator(validate(), triggered(manifest(GOOD, BAD, refused)))
     run_operator(check())
-    with pytest.raises(AirflowFailException, match="Rejected 2 records; the rest is stored"):
+    with pytest.raises(AirflowFailException, match=r"2 of 3 records rejected\. The other record is on the platform"):
         run_operator(save())
     xcom = run_operator.xcom(SAVE)
     assert (xcom["record_ids"], ids(xcom["skipped_ids"])) == ([GOOD["id"]], [refused["id"]])
@@ -242,7 +242,7 @@ def test_a_save_that_was_only_marked_successful_does_not_finish_the_run(run_oper
     run_operator(validate(), triggered(manifest(GOOD)))
     run_operator(check())
     run_operator.set_state(SAVE, "success")
-    with pytest.raises(AirflowFailException, match="still pending"):
+    with pytest.raises(AirflowFailException, match="not known to be stored"):
         run_operator(finish())
     assert status() == "failed"
 

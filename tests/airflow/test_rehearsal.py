@@ -49,7 +49,11 @@ def test_day_2_sees_day_1_and_day_1_does_not_see_day_2(run_operator, root, sandb
     assert [(each.source, each.findings[0].code) for each in report.rejected] == [
         (f"{DAY_1}/a.json#/MasterData/1", "missing-reference")
     ]
-    assert "Rejected 1 record" in xcom["errors"] and Path(xcom["report"]).with_name("rejected.json").exists()
+    assert (
+        "1 of 5 records would be rejected" in xcom["errors"]
+        and Path(xcom["report"]).with_name("rejected.json").exists()
+    )
+    assert "and rehearse again" in Path(xcom["report"]).with_name("report.html").read_text()
     assert (sandbox.records(), sandbox.count("storage.write")) == ({}, 0)
 
 

@@ -74,7 +74,8 @@ def test_one_bad_record_fails_the_run_and_its_status_after_the_rest_is_stored(ru
     assert {each["try_number"] for each in run.instances()} == {1}
     (skipped,) = result(run.xcom(FINISH, "skipped_ids"))[VALIDATE]
     assert skipped["id"] == f"opendes:master-data--Well:{route}-wrong"
-    assert result(run.xcom(FINISH, "errors")) == {SAVE: "Rejected 1 record; the rest is stored. The report says why."}
+    cause = "1 of 3 records rejected. The other 2 records are on the platform. The report has the causes."
+    assert result(run.xcom(FINISH, "errors")) == {SAVE: cause}
     assert "/data/Name" in run.log(FINISH)
 
 

@@ -191,7 +191,7 @@ def test_a_note_outlasts_an_outage_of_saving_but_not_a_rejection(tasks, root, sa
         tasks.save()
     sandbox.recover()
     sandbox.refuse_ids = {dataset_id("a")}
-    with pytest.raises(AirflowFailException, match="Rejected 1 record"):
+    with pytest.raises(AirflowFailException, match=r"^1 of \d+ records? rejected"):
         tasks.save()
     sandbox.refuse_ids = set()
     assert sandbox.count("location") == 1

@@ -168,4 +168,4 @@ def test_an_outage_during_downloads_is_not_taken_for_damage(sandbox, folder):
 @pytest.mark.parametrize("command", ["run", "verify"])
 def test_download_needs_files(sandbox, folder, command):
     result = cli(sandbox, command, folder, "--download")
-    assert (result.returncode, "--download needs --files" in result.stderr) == (2, True)
+    assert (result.returncode, "so it needs --files" in result.stderr) == (2, True)

@@ -44,7 +44,7 @@ class OsduRehearseOperator(OsduOperator):
         first_day, last_day = _days_to_rehearse(run)
         if not (load := self._rehearse(run, first_day, last_day)):
             raise UsageError(f"No file has landed from {first_day} to {last_day}, so there is nothing to rehearse.")
-        announce_alone(self, run, load, publish_load(self, run, load))
+        announce_alone(self, run, load, publish_load(self, run, load, "rehearsal"))
         raise_outage(load)
         fail_unless_loaded(run, load)
 

@@ -10,10 +10,10 @@ from osdu_ingest.errors import HistoryError
 from osdu_ingest.state.load import Load
 
 if TYPE_CHECKING:
-    from osdu_ingest.report.model import Report
+    from osdu_ingest.report.model import Report, Route
 
 
-def publish_load(task: OsduOperator, run: Run, load: Load) -> "Report":
+def publish_load(task: OsduOperator, run: Run, load: Load, route: "Route" = "dag") -> "Report":
     from osdu_ingest.report.manifests import ids_handed_out
     from osdu_ingest.report.publish import publish
     from osdu_ingest.stages.check.kept_ids import note_handed_out
@@ -26,7 +26,7 @@ def publish_load(task: OsduOperator, run: Run, load: Load) -> "Report":
         # A history that is out of reach has stopped the load already, and the report must still say so.
         with suppress(HistoryError), task.job(run, load.parts, load.state.partition) as job:
             note_handed_out(load, indexes, job)
-    return publish(run.work, load, run.reports, run.order.write_resolved)
+    return publish(run.work, load, run.reports, run.order.write_resolved, route)
 
 
 def announce_alone(task: OsduOperator, run: Run, load: Load, report: "Report") -> str:

@@ -9,7 +9,6 @@ from osdu_ingest.airflow.operators.reporting import publish_load
 from osdu_ingest.airflow.operators.stages import LaterStageOperator
 from osdu_ingest.airflow.operators.validating import OsduValidateOperator
 from osdu_ingest.airflow.run import Run
-from osdu_ingest.common.phrases import counted
 from osdu_ingest.errors import UsageError
 from osdu_ingest.landing.markers import is_marker
 from osdu_ingest.state.load import Load, State
@@ -87,10 +86,11 @@ def fail_unless_loaded(run: Run, load: Load) -> None:
         if unread or run.order.files:  # an interval may well have nothing to load
             raise LoadFailed(f"No input was readable{_listed(unread)}. The report says why.")
     if status == "rejections" and not run.allows_rejections:
-        counts = (len(state.findings), "record"), (_unreadable(load), "file")
-        lost = " and ".join(counted(count, noun) for count, noun in counts if count)
-        rest = "would be stored" if state.dry_run else "is stored"
-        raise LoadFailed(f"Rejected {lost}; the rest {rest}. The report says why.")
+        from osdu_ingest.report.build import build_report
+        from osdu_ingest.report.sentences import status as status_text
+
+        title, detail = status_text(build_report(load))
+        raise LoadFailed(f"{title}. {detail} The report has the causes.")
 
 
 def _unreadable(load: Load) -> int:

@@ -12,6 +12,7 @@ from osdu_ingest.airflow.run import Run
 from osdu_ingest.airflow.versions import TaskState, for_latest_info
 from osdu_ingest.common.phrases import printable
 from osdu_ingest.errors import IngestError, UsageError
+from osdu_ingest.records.findings import shortened
 from osdu_ingest.state.load import Load
 from osdu_ingest.state.second_try import SecondTry
 from osdu_ingest.state.stages import Stage
@@ -68,7 +69,7 @@ class OsduFinishOperator(_StatusOperator):
                 with suppress(IngestError):
                     self.send(run, "failed")
             raise
-        summary = " ".join([summary, *(f"{task}: {error}" for task, error in errors.items())])[:2000]
+        summary = shortened(" ".join([summary, *(f"{task}: {error}" for task, error in errors.items())]))
         _push_results(run, errors=errors)
         run.push(summary=summary)
         self.send(run, "failed" if errors else "finished")
@@ -102,7 +103,7 @@ class OsduFinishOperator(_StatusOperator):
         self._push_lists(run, load)
         if report.status == "unfinished" and not errors:
             errors[self.task_id] = (
-                f"Records are still pending. Clear {self._task_ids[Stage.CHECK]} with its downstream."
+                f"Some records are not known to be stored. Clear {self._task_ids[Stage.CHECK]} and what follows it."
             )
         return announce(run, report, self.log)
 

@@ -13,7 +13,6 @@ class OsduUndoOperator(OsduOperator):
     operator_extra_links = (ReportLink(),)
 
     def carry_out(self, run: Run) -> None:
-        from osdu_ingest.report.build import build_report
         from osdu_ingest.report.publish import publish_pages, withdraw
         from osdu_ingest.stages.undo.stage import undo_run
 
@@ -23,8 +22,7 @@ class OsduUndoOperator(OsduOperator):
             raise UsageError("The setting [osdu] history is off, so no run can be undone.")
         with self.job(run, [target]) as job:
             load = undo_run(target, job, run.order.dry_run)
-        publish_pages(report := build_report(load), run.reports)
-        summary = announce_alone(self, run, load, report)
+        summary = announce_alone(self, run, load, publish_pages(load, run.reports))
         raise_outage(load)
         if load.state.findings and not run.allows_rejections:
             raise LoadFailed(f"{summary} The report says why those records were left as they are.")
