@@ -2,10 +2,11 @@
 
 from typing import TYPE_CHECKING, Any
 
-from airflow.providers.common.compat.sdk import AirflowNotFoundException, BaseHook, Connection, mask_secret
+from airflow.providers.common.compat.sdk import AirflowNotFoundException, BaseHook, mask_secret
 
 from osdu_ingest.airflow import incumbent, provider
-from osdu_ingest.errors import IngestError, UsageError
+from osdu_ingest.airflow.connection import FIELD, WrongConnection, values_of, word_fault
+from osdu_ingest.errors import IngestError, InvalidSettings, UsageError
 from osdu_ingest.settings import AuthSettings, PlatformSettings
 
 if TYPE_CHECKING:
@@ -28,11 +29,17 @@ class OsduHook(BaseHook):
 
     def settings(self, **overrides: Any) -> PlatformSettings:
         """Keywords are fields of PlatformSettings. Unless None, they replace the connection's values."""
-        values = self._defaults | incumbent.tuning() | self._values()
-        values |= {name: value for name, value in overrides.items() if value is not None}
+        own, given = self._values(), {name: value for name, value in overrides.items() if value is not None}
+        values = self._defaults | incumbent.tuning() | own | given
         if "partition" not in values:
-            raise UsageError(f"Neither the trigger nor the connection {self.osdu_conn_id} names a data partition.")
-        return PlatformSettings.of(**values)
+            advice = f"Fill in {FIELD['partition']}. Without it, only a run whose trigger names a data partition works."
+            raise WrongConnection(self.osdu_conn_id, advice)
+        try:
+            return PlatformSettings.of(**values)
+        except InvalidSettings as error:
+            if faults := [fault for fault in error.faults if fault[0] and fault[0][0] in own.keys() - given.keys()]:
+                raise WrongConnection(self.osdu_conn_id, " ".join(word_fault(*fault) for fault in faults)) from None
+            raise
 
     def get_conn(self, meter: "Meter | None" = None, **overrides: Any) -> "Platform":
         """Use it in a `with` block. Airflow is told to mask each token and signed URL that it obtains."""
@@ -42,13 +49,13 @@ class OsduHook(BaseHook):
         return Platform(self.settings(**overrides), meter or Meter(), on_secret=mask_secret)
 
     def test_connection(self) -> tuple[bool, str]:
+        from osdu_ingest.airflow.connection_check import check_connection
+
         try:
-            with self.get_conn(retry_seconds=0, timeout_seconds=10) as platform:
-                partition = platform.settings.partition
-                platform.storage.read([platform.client.harmless_id], with_data=False)
+            return True, check_connection(self.settings())
         except IngestError as error:
-            return False, str(error)
-        return True, f"Storage accepts the credentials for the partition {partition}."
+            # Airflow tests a copy of the connection under a random id, and Airflow 2 shows a failure like a success.
+            return False, f"The test failed. {error.advice if isinstance(error, WrongConnection) else error}"
 
     def _values(self) -> dict[str, Any]:
         try:
@@ -57,21 +64,11 @@ class OsduHook(BaseHook):
             inherited = incumbent.credentials() if self.osdu_conn_id == self.default_conn_name else None
             if not inherited:
                 raise UsageError(
-                    f"There is no connection {self.osdu_conn_id}. Add one of type osdu, "
-                    "with the platform's URL as host and a token as password."
+                    f"There is no connection {self.osdu_conn_id}. Add one of the type OSDU under Admin, Connections, "
+                    f"and fill in at least {FIELD['url']} and {FIELD['token']}."
                 ) from None
             return incumbent.addresses() | {"auth": AuthSettings.of(**inherited)}
-        extra = {name: value for name, value in connection.extra_dejson.items() if value not in (None, "")}
-        auth = {name: extra.pop(name) for name in AuthSettings.model_fields if name in extra}
-        if "refresh_token" in auth:
-            mask_secret(auth["refresh_token"])
-        if connection.login:
-            auth["client_id"] = connection.login
-        if connection.password:
-            auth["client_secret" if "token_url" in auth else "token"] = connection.password
-        # The Variables never redirect a connection that has a host: its credentials may be for another platform.
-        addresses = {"url": _url(connection)} if connection.host else incumbent.addresses()
-        return addresses | extra | {"auth": AuthSettings.of(**auth)}
+        return values_of(connection)
 
     # Airflow 2 builds the connection form from these two methods; Airflow 3 reads the provider's description.
 
@@ -93,10 +90,3 @@ class OsduHook(BaseHook):
             name: StringField(label, description=text, widget=widgets.get(name, BS3TextFieldWidget)())
             for name, (label, _, text) in provider.CONNECTION_FIELDS.items()
         }
-
-
-def _url(connection: Connection) -> str:
-    """A connection that was written as a URI arrives with its scheme and port apart."""
-    host = str(connection.host).rstrip("/")
-    url = host if "://" in host else f"{connection.schema or 'https'}://{host}"
-    return f"{url}:{connection.port}" if connection.port else url

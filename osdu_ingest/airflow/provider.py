@@ -9,35 +9,105 @@ OPTIONS = {
     "work_folder": (
         "string",
         "",
-        "Where runs keep their work files, reports and history: a path, or a URL such as s3://conn_id@bucket/osdu. "
-        "All workers and the API server must see the same one. Default: osdu-ingest in the Airflow home.",
+        "The folder in which runs keep their work files, their reports and the history. Give a path, or a URL such as "
+        "s3://conn_id@bucket/osdu. Every worker and the API server (the web server in Airflow 2) must see the same "
+        "folder. If this is empty, the folder is osdu-ingest in the Airflow home.",
     ),
-    "keep_work_days": ("float", "3", "For how long a run's tasks can be cleared one by one. Reports do not expire."),
+    "keep_work_days": (
+        "float",
+        "3",
+        "How many days a run's work files are kept. Until then you can clear a single task of the run; after that, "
+        "clear the whole run. Reports and the history are never deleted.",
+    ),
     "history": (
         "string",
         "",
-        "Where the history of all writes is kept: a path, a URL, or off. Default: history in the work folder.",
+        "Where the history is kept. It records every write, so that a run can be undone and other people's changes "
+        "are noticed. Give an absolute path or a URL, or off to keep none. If this is empty, it is the folder "
+        "history in the work folder.",
     ),
-    "landing_root": ("string", "", "The path or URL under which Osdu_ingest_landing finds its dated folders."),
-    "allow_rejections": ("boolean", "False", "Lets every run succeed although records were rejected."),
-    "xcom_ids": ("integer", "10000", "The most ids in an XCom list. Lists of skipped records hold a tenth of that."),
+    "landing_root": (
+        "string",
+        "",
+        "The folder that holds the dated folders, such as 2026-03-02, which the DAG Osdu_ingest_landing loads. "
+        "Give a path, or a URL such as s3://conn_id@bucket/landing.",
+    ),
+    "allow_rejections": (
+        "boolean",
+        "False",
+        "If True, a run succeeds even if some of its records were rejected. If False, such a run stores the sound "
+        "records and then fails, unless its trigger sets allow_rejections.",
+    ),
+    "xcom_ids": (
+        "integer",
+        "10000",
+        "The most record ids that a task lists in XCom. A list of rejected records holds a tenth as many, because "
+        "each comes with its reason. The report always lists all of them.",
+    ),
 }
 
 CONNECTION_FIELDS = {
-    "partition": ("Data partition", "string", "Used when the trigger names none."),
-    "token_url": ("Token URL", "string", "For OAuth2. Leave it empty for a static token."),
-    "refresh_token": ("Refresh token", "string", "Signs in as a user. It must be one that can be used many times."),
-    "scope": ("Scope", "string", "Such as APP_ID/.default for Entra ID."),
-    "token_field": ("Token field", "string", "access_token (the default), or id_token for Keycloak."),
-    "client_auth": ("Client authentication", "string", "form (the default), or basic for Cognito."),
-    "identity": ("Workload identity", "string", "azure or google, in place of a token or a client."),
-    "concurrency": ("Concurrency", "integer", "The most writes in flight. Default: 64, or 8 for a task in a pool."),
-    "retry_seconds": ("Retry seconds", "integer", "How long a task waits out an outage. Default: 120."),
+    "partition": (
+        "Data partition",
+        "string",
+        "The OSDU data partition to load into, such as opendes. A run's trigger can name another one.",
+    ),
+    "token_url": (
+        "Token URL",
+        "string",
+        "To sign in with OAuth2, the address at which your identity provider issues tokens, such as "
+        "https://login.example.com/token. Leave it empty if you pasted a token or use a workload identity.",
+    ),
+    "refresh_token": (
+        "Refresh token",
+        "string",
+        "Fill this in only to sign in with OAuth2 as a user instead of as the client. Every task starts from this "
+        "token, so it must be one that can be used many times.",
+    ),
+    "scope": (
+        "OAuth2 scope",
+        "string",
+        "The scope to ask for when signing in, if your identity provider needs one. For Entra ID it is "
+        "APP_ID/.default, with the application id of the OSDU platform.",
+    ),
+    "token_field": (
+        "Kind of token",
+        "string",
+        "Which of the identity provider's tokens is sent to OSDU: access_token or id_token. Empty means "
+        "access_token. Keycloak needs id_token.",
+    ),
+    "client_auth": (
+        "Client authentication",
+        "string",
+        "How the client ID and secret are sent to the token URL: form (in the request's body) or basic (in a "
+        "header). Empty means form. Amazon Cognito needs basic.",
+    ),
+    "identity": (
+        "Workload identity",
+        "string",
+        "Enter azure or google to sign in as the cloud identity that Airflow runs under, with no token or secret. "
+        "Otherwise leave it empty.",
+    ),
+    "concurrency": (
+        "Most writes at once",
+        "integer",
+        "The most write requests that one task sends to OSDU at the same time, from 1 to 64. Empty means 64, "
+        "or 8 for a task in an Airflow pool.",
+    ),
+    "retry_seconds": (
+        "Seconds to wait in an outage",
+        "integer",
+        "For how many seconds a task keeps trying while OSDU is unavailable, before it fails. Empty means 120.",
+    ),
 }
 SECRET_FIELDS = ["refresh_token"]
 HIDDEN_FIELDS = ["schema", "port"]
 LABELS = {"host": "Platform URL", "login": "Client ID", "password": "Token or client secret"}
-PLACEHOLDERS = {"host": "https://osdu.example.com"}
+PLACEHOLDERS = {
+    "host": "https://osdu.example.com",
+    "login": "Only for OAuth2, together with a token URL",
+    "password": "A bearer token, or the OAuth2 client's secret",
+}
 
 
 def get_provider_info() -> dict[str, Any]:

@@ -41,6 +41,10 @@ def settings():
         ({"host": "osdu.example.com", "password": "Bearer a-token"}, "https://osdu.example.com"),
         ("osdu://:a-token@osdu.example.com:8443", "https://osdu.example.com:8443"),
         ("osdu://:a-token@osdu.example.com:8080/http", "http://osdu.example.com:8080"),
+        (
+            {"host": " osdu.example.com/a/ \n", "port": 8443, "password": " a-token\n"},
+            "https://osdu.example.com:8443/a",
+        ),
     ],
 )
 def test_the_simplest_connection_is_a_host_and_a_token(environment, connection, url):
@@ -60,10 +64,10 @@ def test_the_forms_fields_become_settings_and_empty_ones_are_unset(environment):
     ("connection", "message"),
     [
         (None, "There is no connection osdu_default"),
-        ({"host": "h.example.com"}, "exactly one of a token"),
-        ({"password": "a-token"}, "core__service__storage__url is not set"),
-        ({"host": "h.example.com", "password": "a-token"}, "names a data partition"),
-        ({"host": "h.example.com", "password": "a-token", "extra": {"partition": "p", "threads": 2}}, "threads"),
+        ({"host": "h.example.com"}, 'osdu_default needs a correction. Paste a token into "Token or client secret"'),
+        ({"password": "a-token"}, 'Fill in "Platform URL".*core__service__storage__url is not set'),
+        ({"host": "h.example.com", "password": "a-token"}, 'Fill in "Data partition"'),
+        ({"host": "h.example.com", "password": "a-token", "extra": {"partition": "p", "threads": 2}}, "Remove threads"),
     ],
 )
 def test_a_wrong_connection_is_explained(environment, connection, message):
@@ -166,9 +170,7 @@ def test_a_clouds_settings_are_mapped_without_a_call(environment, values, expect
     assert settings().auth.model_dump(include=set(expected)) == expected
 
 
-def test_the_connection_test_tells_good_credentials_from_bad(run_operator, sandbox):
-    sandbox.tokens = ()
-    assert OsduHook().test_connection() == (True, "Storage accepts the credentials for the partition opendes.")
-    sandbox.expire_tokens()
-    works, message = OsduHook().test_connection()
-    assert not works and "401" in message
+def test_a_wrong_value_from_the_trigger_is_not_blamed_on_the_connection(environment):
+    environment({"host": "h.example.com", "password": "a-token", "extra": {"partition": "opendes"}})
+    with pytest.raises(UsageError, match=r"^partition"):
+        OsduHook().settings(partition="open des")
