@@ -181,12 +181,15 @@ class Deployment(Processes):
         assert self._scheduler.poll() is None, f"the scheduler died; see {self.home}"
         reply = self._session.request(method, self._api + path, json=body, timeout=120)
         assert reply.ok, f"{method} {path}: {reply.status_code} {reply.text[:1000]}"
-        return reply.json()
+        return reply.json() if reply.content else None
 
     def trigger(self, dag_id, run_id, conf, **dates):
         body = {"dag_run_id": run_id, "conf": conf, **({"logical_date": None} if AIRFLOW_3 else {}), **dates}
         self.call("POST", f"/dags/{dag_id}/dagRuns", body)
         return Run(self, dag_id, run_id)
+
+    def set_paused(self, dag_id, paused):
+        self.call("PATCH", f"/dags/{dag_id}?update_mask=is_paused", {"is_paused": paused})
 
     def runs(self, dag_id):
         return self.call("GET", f"/dags/{dag_id}/dagRuns")["dag_runs"]
@@ -215,6 +218,9 @@ class Run:
         body = {"dag_run_id": self.run_id, "task_ids": task_ids, "dry_run": False, "only_failed": False}
         self._airflow.call("POST", f"/dags/{self.dag_id}/clearTaskInstances", body | {"reset_dag_runs": True})
 
+    def delete(self):
+        self._airflow.call("DELETE", self.path)
+
     def xcom(self, task_id, key):
         path = f"{self.path}/taskInstances/{task_id}/xcomEntries/{key}?stringify=false"
         return self._airflow.call("GET", path)["value"]
@@ -223,6 +229,9 @@ class Run:
         folder = self._airflow.home / "logs" / f"dag_id={self.dag_id}" / f"run_id={self.run_id}" / f"task_id={task_id}"
         return "".join(path.read_text() for path in sorted(folder.rglob("*.log")))
 
+    @property
+    def report_folder(self):
+        return RunFolders(Path(self._airflow.home, "osdu-ingest")).reports(self.dag_id, self.run_id)
+
     def report(self):
-        folder = RunFolders(Path(self._airflow.home, "osdu-ingest")).reports(self.dag_id, self.run_id)
-        return json.loads((folder / REPORT).read_bytes())
+        return json.loads((self.report_folder / REPORT).read_bytes())

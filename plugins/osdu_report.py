@@ -1,13 +1,12 @@
-"""Shows each run's report in Airflow: as a tab on the run in Airflow 3, and behind the last task's links."""
+"""Shows each run's state and report in Airflow: as a tab on the run in Airflow 3, and behind the tasks' links."""
 
 from typing import Any
 
 from airflow.providers.common.compat.sdk import AirflowPlugin
 from airflow.providers.common.compat.version_compat import AIRFLOW_V_3_0_PLUS
 
-from osdu_ingest.airflow.links import TAG, URL_PREFIX, prefix_path, route
+from osdu_ingest.airflow.links import STATUS_PAGE, TAG, URL_PREFIX, prefix_path, route
 from osdu_ingest.airflow.timetable import LandingTimetable
-from osdu_ingest.state.run_folders import PAGE
 
 
 async def _app(scope: Any, receive: Any, send: Any) -> None:
@@ -29,7 +28,7 @@ if AIRFLOW_V_3_0_PLUS:
             "name": "OSDU report",
             "destination": "dag_run",
             "url_route": "osdu-report",
-            "href": prefix_path() + route("{DAG_ID}", "{RUN_ID}", PAGE),
+            "href": prefix_path() + route("{DAG_ID}", "{RUN_ID}", STATUS_PAGE),
             "applies_to": {"dag.tags.name": [TAG]},
         }
     ]

@@ -96,6 +96,10 @@ class Run:
         if run_id:
             self.push(run=run_id)
 
+    def push_report(self) -> None:
+        """Once the report's files are written. The run's tab shows only a report that one of its tasks names."""
+        self.push(report=str(self.reports / REPORT))
+
     def push_omitted(self, lists: Lists) -> None:
         if lists.omitted:
             self.push(omitted={**lists.omitted, "report": str(self.reports / REPORT)})

@@ -25,6 +25,9 @@ class RunFolders:
     def work(self, dag_id: str, run_id: str) -> Path:
         return self._root / "runs" / _file_name(dag_id) / _file_name(run_id)
 
+    def progress(self, dag_id: str, run_id: str, task_id: str, map_index: int) -> Path:
+        return self.work(dag_id, run_id) / f"progress-{_file_name(task_id)}.{map_index}.json"
+
     def reports(self, dag_id: str, run_id: str) -> Path:
         return self.all_reports(dag_id) / _file_name(run_id)
 

@@ -59,7 +59,7 @@ def airflow(tmp_path_factory, platform, statsd):
     if AIRFLOW_3:
         settings["PYTHONPATH"] = str(HERE.parent.parent)
         settings["AIRFLOW__CORE__AUTH_MANAGER"] = "tests.airflow.auth_manager.PerDagAuthManager"
-    with Deployment(home, settings, [HERE / "extra_dags.py"]) as deployment:
+    with Deployment(home, settings, [HERE / "extra_dags.py", HERE / "tab_dags.py"]) as deployment:
         yield deployment
 
 

@@ -8,6 +8,7 @@ import requests
 from playwright.sync_api import expect
 
 from harness.deployment import AIRFLOW_3, PASSWORD, Run, wait_for
+from osdu_ingest.airflow.provider import CONNECTION_FIELDS
 from osdu_ingest.testing import manifest, well
 from tests.airflow.pages import only_airflow_3
 from tests.airflow.payloads import FINISH, UNDO
@@ -36,7 +37,7 @@ def run(airflow, page):
         page.locator("input[name=element_dry_run] + .switch").click()
         page.click("#generated_json_toggle")
         page.fill("input[name=run_id]", "form:+1")
-    expect(form.get_by_text("Predicts the outcomes and writes nothing.")).to_be_visible()
+    expect(form.get_by_text("Show what would happen to each record")).to_be_visible()
     form.get_by_role("button", name="Trigger").last.click()
     wait_for(lambda: "form:+1" in [each["dag_run_id"] for each in airflow.runs("Osdu_ingest")], "the form's run")
     run = Run(airflow, "Osdu_ingest", "form:+1")
@@ -47,7 +48,8 @@ def run(airflow, page):
 @pytest.fixture(scope="module")
 def links(airflow, run):
     reply = airflow.call("GET", f"{run.path}/taskInstances/{FINISH}/links")
-    return {name: airflow.url + path for name, path in reply.get("extra_links", reply).items()}
+    links = {name: airflow.url + path for name, path in reply.get("extra_links", reply).items()}
+    return links | {"The report alone": links["OSDU report"].replace("status.html", "report.html")}
 
 
 def test_the_form_triggers_a_dry_run(run, platform):
@@ -59,7 +61,7 @@ def test_the_form_triggers_a_dry_run(run, platform):
 def test_the_report_is_a_tab_on_the_run(page, run):
     page.goto(f"/dags/Osdu_ingest/runs/{run.run_id}")
     page.get_by_role("link", name="OSDU report").click()
-    report = page.frame_locator("iframe")
+    report = page.frame_locator("iframe").frame_locator("iframe")
     expect(report.get_by_role("row").filter(has_text="form-bad").first).to_contain_text(MARKUP)
     assert report.locator("img").count() == 0
     assert report.locator("body").evaluate("() => window.origin") == "null"
@@ -67,11 +69,14 @@ def test_the_report_is_a_tab_on_the_run(page, run):
 
 def test_the_tasks_links_lead_to_the_page_and_the_rejected_records(page, links):
     page.goto(links["OSDU report"])
+    expect(page.frame_locator("iframe").get_by_role("row").filter(has_text="form-bad").first).to_contain_text(MARKUP)
+    page.get_by_role("link", name="Show the report alone").click()
     expect(page.get_by_role("row").filter(has_text="form-bad").first).to_contain_text(MARKUP)
+    assert page.evaluate("window.origin") == "null"
     (rejected,) = page.request.get(links["Rejected records"]).json()["MasterData"]
     assert rejected["id"] == well("form-bad")["id"]
     for name in "resolved.json", "airflow.cfg":
-        assert page.request.get(links["OSDU report"].replace("report.html", name)).status == 404
+        assert page.request.get(links["OSDU report"].replace("status.html", name)).status == 404
 
 
 def test_the_undo_dag_takes_a_load_back_and_shows_what_it_skipped(page, airflow, platform):
@@ -84,11 +89,12 @@ def test_the_undo_dag_takes_a_load_back_and_shows_what_it_skipped(page, airflow,
     assert platform.records().keys() & {ours["id"], edited["id"]} == {edited["id"]}
     reply = airflow.call("GET", f"{undo.path}/taskInstances/{UNDO}/links")
     page.goto(airflow.url + reply.get("extra_links", reply)["OSDU report"])
-    expect(page.get_by_role("row").filter(has_text="undo-edited").first).to_be_visible()
+    expect(page.frame_locator("iframe").get_by_role("row").filter(has_text="undo-edited").first).to_be_visible()
     if AIRFLOW_3:
         page.goto("/dags/Osdu_ingest_undo/runs/undoing")
         page.get_by_role("link", name="OSDU report").click()
-        expect(page.frame_locator("iframe").get_by_role("row").filter(has_text="undo-edited").first).to_be_visible()
+        report = page.frame_locator("iframe").frame_locator("iframe")
+        expect(report.get_by_role("row").filter(has_text="undo-edited").first).to_be_visible()
 
 
 def test_an_anonymous_request_gets_no_report(links):
@@ -99,10 +105,11 @@ def test_an_anonymous_request_gets_no_report(links):
 
 def test_a_user_without_rights_on_the_dag_gets_no_report(airflow, links):
     stranger = airflow.session_of("stranger") if AIRFLOW_3 else stranger_in_airflow_2(airflow)
-    denied = stranger.get(links["OSDU report"], allow_redirects=False)
-    assert denied.status_code in (302, 403) and "form-bad" not in denied.text
+    for url in links.values():
+        denied = stranger.get(url, allow_redirects=False)
+        assert denied.status_code in (302, 403) and "form-bad" not in denied.text
     other_dag = links["OSDU report"].replace("/Osdu_ingest/", "/Osdu_ingest_by_reference/")
-    assert "This run has no report" in stranger.get(other_dag).text
+    assert "Airflow has no such run" in stranger.get(other_dag).text
 
 
 def stranger_in_airflow_2(airflow):
@@ -118,18 +125,49 @@ def stranger_in_airflow_2(airflow):
     return session
 
 
-def test_the_connection_form_and_its_test(page, airflow, platform):
+def test_the_connection_form_trims_what_is_pasted_and_its_test_names_the_field(page, airflow, platform):
     if AIRFLOW_3:
         page.goto("/connections")
         page.get_by_role("button", name="Add Connection").click()
         page.get_by_role("combobox", name="Connection Type").fill("osdu")
         page.get_by_role("option", name="OSDU").click()
+        page.get_by_label("Connection ID").fill("pasted")
     else:
         page.goto("/connection/add")
         page.select_option("#conn_type", "osdu", force=True)
-    for label in "Platform URL", "Token or client secret", "Data partition":
+        page.fill("#conn_id", "pasted")
+    for label, _, text in CONNECTION_FIELDS.values():
         expect(page.get_by_text(label).first).to_be_visible()
-    connection = {"connection_id": "trial", "conn_type": "osdu", "host": platform.url, "password": platform.token}
-    connection |= dict.fromkeys(["login", "port", "schema", "description"])
-    reply = airflow.call("POST", "/connections/test", connection | {"extra": '{"partition": "opendes"}'})
-    assert reply == {"status": True, "message": "Storage accepts the credentials for the partition opendes."}
+        expect(page.get_by_text(text)).to_be_visible()
+
+    def fill(label, text):
+        if not AIRFLOW_3:
+            page.get_by_label(label).fill(text)
+            return
+        if not page.get_by_role("dialog").count():
+            page.get_by_role("row", name="pasted").get_by_role("button", name="Edit Connection").click()
+        has_label = page.locator("label", has_text=re.compile(f"^{label}"))
+        page.get_by_role("dialog").get_by_role("group").filter(has=has_label).last.locator("input").fill(text)
+
+    def press_test():
+        if AIRFLOW_3:  # which tests only what has been saved
+            page.get_by_role("button", name="Save").click()
+            expect(page.get_by_role("dialog")).to_have_count(0)
+            page.get_by_role("row", name="pasted").get_by_role("button", name="Test Connection").click()
+        else:
+            page.click("#test-connection")
+
+    fill("Platform URL", f" {platform.url}/api/storage/v2 ")
+    fill("Client ID", f" {platform.client_id} ")
+    fill("Token or client secret", f" {platform.client_secret} ")
+    fill("Data partition", " opendes ")
+    fill("Token URL", f" {platform.url}/token ")
+    fill("Client authentication", "post")
+    press_test()
+    expect(page.get_by_text('The test failed. "Client authentication" must be form, basic or empty.')).to_be_visible()
+    fill("Client authentication", "")
+    press_test()
+    expect(page.get_by_text(f'Shorten "Platform URL" to {platform.url},')).to_be_visible()
+    fill("Platform URL", platform.url)
+    press_test()
+    expect(page.get_by_text("accepts the credentials for the partition opendes.")).to_be_visible()

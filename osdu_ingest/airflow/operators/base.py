@@ -1,16 +1,20 @@
-"""What all operators share: the connection, and the choice between failing with and without a retry."""
+"""What all operators share: the connection, the progress notes, and failing with or without a retry."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Collection, Iterator, Sequence
 from contextlib import contextmanager, nullcontext
 from typing import TYPE_CHECKING, Any
 
 from airflow.providers.common.compat.sdk import AirflowException, AirflowFailException, BaseOperator
+from airflow.providers.common.compat.version_compat import AIRFLOW_V_3_0_PLUS
 
 from osdu_ingest.airflow.hook import OsduHook
+from osdu_ingest.airflow.links import ReportLink
+from osdu_ingest.airflow.progress import CAUSE, ProgressNotes
 from osdu_ingest.airflow.run import Run
 from osdu_ingest.common.phrases import printable
 from osdu_ingest.errors import AccessDenied, IngestError, PlatformError
 from osdu_ingest.state.load import Load
+from osdu_ingest.state.meter import Meter
 
 if TYPE_CHECKING:
     from osdu_ingest.platform.services import Platform
@@ -36,23 +40,33 @@ class OsduOperator(BaseOperator):
 
     template_fields: Sequence[str] = ("osdu_conn_id",)
     ui_color = "#d7ebf7"
+    # Airflow 2 has no tab for the run's page, so every task leads there.
+    operator_extra_links: Collection[Any] = () if AIRFLOW_V_3_0_PLUS else (ReportLink(),)
 
     def __init__(self, *, osdu_conn_id: str = OsduHook.default_conn_name, **kwargs: Any) -> None:
         super().__init__(**kwargs)
         self.osdu_conn_id = osdu_conn_id
         self._platform: Platform | None = None
+        self._progress: ProgressNotes | None = None
 
     def execute(self, context: Any) -> Any:
         run = Run(context)
+        ti = run.ti
+        self._progress = ProgressNotes(
+            lambda: run.config.folders.progress(ti.dag_id, ti.run_id, ti.task_id, ti.map_index)
+        )
         try:
-            return self.carry_out(run)
+            with self._progress.kept():
+                return self.carry_out(run)
         except IngestError as error:
             message = printable(str(error).replace("\n", "; "))
             self.note_failure(run, message)
+            if not isinstance(error, LoadFailed):
+                run.push(**{CAUSE: message})
             may_pass = isinstance(error, PlatformError) and not isinstance(error, AccessDenied)
             raise (AirflowException if may_pass else AirflowFailException)(message) from None
         finally:
-            self._platform = None
+            self._platform = self._progress = None
 
     def carry_out(self, run: Run) -> Any:
         raise NotImplementedError
@@ -65,6 +79,7 @@ class OsduOperator(BaseOperator):
         in_a_pool = self.pool not in (None, "default_pool")
         defaults = {"concurrency": _CONCURRENCY_IN_A_POOL} if in_a_pool else {}
         self._platform = OsduHook(self.osdu_conn_id, defaults).get_conn(
+            Meter(self._progress),
             partition=run.caller.data_partition or partition,
             correlation_id=run.caller.correlation_id,
             on_behalf_of=run.trigger.user if as_user else None,

@@ -75,6 +75,7 @@ class OsduSaveOperator(LaterStageOperator):
             self._second_try(run).note(load.parts)
         if (run.reports / REPORT).exists():  # this task may have been cleared without the one that reports
             publish_load(self, run, load)
+            run.push_report()
         super().conclude(run, load, before)
         fail_unless_loaded(run, load)
 

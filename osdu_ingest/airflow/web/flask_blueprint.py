@@ -1,4 +1,4 @@
-"""Serves report files in Airflow 2, to those who may read the DAG's task logs."""
+"""Serves a run's page and report files in Airflow 2, to those who may read the DAG's task logs."""
 
 from typing import Any
 
@@ -14,9 +14,9 @@ def serve(**arguments: str) -> Any:
     from airflow.auth.managers.models.resource_details import DagAccessEntity
     from airflow.www.auth import has_access_dag
 
-    from osdu_ingest.airflow.web.replies import report_file
+    from osdu_ingest.airflow.web.replies import reply_to
 
-    return has_access_dag("GET", DagAccessEntity.TASK_LOGS)(lambda **given: tuple(report_file(**given)))(**arguments)
+    return has_access_dag("GET", DagAccessEntity.TASK_LOGS)(lambda **given: tuple(reply_to(**given)))(**arguments)
 
 
 blueprint.add_url_rule(route("<dag_id>", "<path:run_id>", "<name>"), view_func=serve)
