@@ -95,7 +95,7 @@ def test_a_report_is_shown_only_while_it_is_the_runs_present_one(page, airflow):
     bad = well("tab-bad", SpudDate=MARKUP)
     run = airflow.trigger("tab", "reused", {"manifest": manifest(well("tab-good"), bad)})
     tab = Tab(page, run)
-    tab.shows("Failed", "The step “Compare and save” failed. Rejected 1 record", report=True)
+    tab.shows("Failed", "The step “Compare and save” failed. 1 of 2 records rejected.", report=True)
     expect(tab.body.get_by_role("link", name="Open its log")).to_have_count(1)
     with page.expect_download() as download:
         tab.body.get_by_role("link", name="Rejected records").click()
