@@ -36,8 +36,8 @@ schemas: .venv/$(READY)
 bench: .venv/$(READY)
 	.venv/bin/python -m benchmarks $(ARGS)
 
-# Airflow 2.11 cannot set up Fernet with cryptography 51, nor show a DAG that has docs with linkify-it-py 3.
-.venv-airflow2/$(READY): PINS := 'apache-airflow>=2.11,<3' 'cryptography<51' 'linkify-it-py<3'
+# Airflow 2.11 cannot set up Fernet with cryptography 51.
+.venv-airflow2/$(READY): PINS := 'apache-airflow>=2.11,<3' 'cryptography<51'
 .venv-cluster/$(READY): PINS := 'apache-airflow[celery,postgres,redis]>=3' 'apache-airflow-providers-amazon[s3fs]' 'moto[server]'
 
 %/$(READY): setup.cfg

@@ -48,6 +48,7 @@ To load earlier folders, choose **Trigger**, then **Backfill**, and pick the fir
 empty, and keep **Max Active Runs** at 1, so that the oldest folder loads first. Loading a folder again never reverts
 what a later one has stored.
 
+A single run loads the folder of its logical date in Airflow's default time zone, which may not be your browser's.
 Airflow names a run after the moment when it is due. The folder that it loads is on its report's tab.
 {_RESULT}{_REPAIR}"""
 

@@ -14,7 +14,7 @@ from osdu_ingest.airflow.links import TAG
 from osdu_ingest.airflow.operators.landed import Deliveries
 from osdu_ingest.airflow.operators.landing import BYTES_PER_SHARE, MAX_SHARES, SHARE_NAME
 from osdu_ingest.airflow.operators.uploads import BYTES_PER_UPLOAD_SHARE
-from osdu_ingest.airflow.versions import has_backfill_form
+from osdu_ingest.airflow.versions import can_show_docs, has_backfill_form
 from osdu_ingest.landing.maps import Maps, check_maps
 from osdu_ingest.landing.periods import PERIODS, PeriodName
 from osdu_ingest.state.stages import Stage
@@ -198,6 +198,7 @@ def _dag(dag_id: str, conn_id: str, fields: dict[str, Param], arguments: dict[st
         "default_args": task_defaults | arguments.get("default_args", {}),
         "params": fields | arguments.get("params", {}),
         "tags": [TAG, *arguments.get("tags", ())],
+        "doc_md": arguments["doc_md"] if can_show_docs() else None,
     }
     with DAG(
         dag_id, **{"start_date": datetime(2020, 1, 1, tzinfo=UTC), "catchup": False, **arguments, **merged}

@@ -1,8 +1,9 @@
-"""All that differs between Airflow 2 and 3 in a task, beyond what Airflow's compatibility provider hides."""
+"""All that differs between Airflow 2 and 3 in a DAG or a task, beyond what Airflow's compatibility provider hides."""
 
 import json
 from collections.abc import Collection
 from datetime import datetime
+from functools import cache
 from typing import Any, NamedTuple
 
 from airflow.providers.common.compat.sdk import conf
@@ -54,6 +55,16 @@ def has_backfill_form(dag: Any) -> bool:
         return False
     timetable = getattr(dag.timetable, "timetable", dag.timetable)  # the time in a schedule of assets and time
     return bool(timetable.can_be_scheduled and not getattr(timetable, "asset_triggered", False))
+
+
+@cache
+def can_show_docs() -> bool:
+    """With linkify-it-py 3, Airflow 2 answers every page of a DAG that has docs with an error."""
+    if AIRFLOW_V_3_0_PLUS:
+        return True
+    from linkify_it import LinkifyIt
+
+    return hasattr(LinkifyIt, "pretest")
 
 
 def triggered_at(context: Any) -> datetime:

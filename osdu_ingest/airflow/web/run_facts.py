@@ -16,8 +16,9 @@ from sqlalchemy import func, select
 from sqlalchemy.orm import lazyload
 
 from osdu_ingest.airflow.progress import CAUSE
+from osdu_ingest.airflow.xcom import BLOCKED
 
-_KEYS = ("report", "summary", "folders", "errors", CAUSE)
+_KEYS = ("report", "summary", "folders", "errors", BLOCKED, CAUSE)
 _ENDED = ("success", "failed", "skipped", "upstream_failed", "removed")
 _XCOM: Any = getattr(xcom, "XComModel", None) or xcom.BaseXCom
 

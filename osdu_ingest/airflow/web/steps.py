@@ -6,6 +6,7 @@ from osdu_ingest.airflow.config import Config
 from osdu_ingest.airflow.links import log_path
 from osdu_ingest.airflow.progress import CAUSE, Progress, read_progress
 from osdu_ingest.airflow.web.run_facts import RunFacts, Task
+from osdu_ingest.airflow.xcom import BLOCKED
 from osdu_ingest.errors import UsageError
 from osdu_ingest.state.stages import Stage
 
@@ -71,7 +72,9 @@ def _title(task: Task, run: RunFacts) -> str:
 
 
 def _cause(task: Task, run: RunFacts) -> str | None:
-    """None for the last task if it only passes on another task's failure."""
+    """None for a task that only passes on another task's failure."""
+    if task.xcom.get(BLOCKED):
+        return None
     errors = task.xcom.get("errors")
     if not isinstance(errors, dict):
         return str(errors or task.xcom.get(CAUSE) or _NO_CAUSE)
