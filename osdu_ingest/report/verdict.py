@@ -59,7 +59,7 @@ _WORDS: dict[Limiter, tuple[str, str]] = {
 def judge(stages: Sequence[StageMeasures], writes: Sequence[Call], stopped: bool) -> Verdict:
     if stopped:
         text = "The run stopped before its end, so its time says nothing about the platform's speed."
-        return Verdict(limited_by="outage", text=text, advice="No tuning is needed.")
+        return Verdict(limited_by="outage", text=text, advice="Judge it by a run that finishes.")
     seconds: dict[Limiter, float] = defaultdict(float)
     for stage in stages:
         cpu_bound = stage.cpu_seconds > _CPU_BOUND_SHARE * stage.seconds * stage.processes

@@ -35,12 +35,12 @@ def test_all_services_share_the_one_new_token(sandbox):
     assert (counts(report), len(report.notes), sandbox.count("token")) == ({"created": 1}, 2, 2)
 
 
-def test_the_command_does_not_promise_that_running_again_helps(sandbox, tmp_path):
+def test_the_command_says_that_running_again_needs_the_role_first(sandbox, tmp_path):
     sandbox.missing_roles = {"schema"}
     result = cli(sandbox, "run", write_json(tmp_path / "w.json", well("w")))
     assert result.returncode == 3
     assert "service.schema-service.viewers" in result.stdout
-    assert "again" not in result.stdout + result.stderr
+    assert "Correct the credentials or their roles, and run it again." in " ".join(result.stdout.split())
 
 
 def test_an_outage_is_no_denial(sandbox):
