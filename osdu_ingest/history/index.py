@@ -8,7 +8,7 @@ import shutil
 import sqlite3
 import threading
 import zipfile
-from collections.abc import Mapping
+from collections.abc import Callable
 from contextlib import suppress
 from pathlib import Path
 
@@ -29,46 +29,51 @@ class Index:
 
     def __init__(self, journal: Journal, saved: Path, scratch: Path) -> None:
         self._journal, self._saved, self._copy = journal, saved, scratch / "index"
-        self.own_writes = OwnWrites(scratch / "own-writes")
+        self.own_writes = OwnWrites(journal, scratch / "own-writes")
         self.database = self._restored() or self._emptied()
 
     def catch_up(self) -> None:
         """Add the segments that the copy lacks. Raises HistoryError."""
-        present = set(self._journal.names())
-        if not present >= self._known():  # somebody has taken a file out of the journal
+        present, known = self._journal.names(), self._known()
+        # Segments must be added in order, so a file that is gone, or has appeared among older ones, means a new start.
+        if present[: len(known)] != known:
             self.database.close()
-            self.database = self._emptied()
-        segments, events = self._add(present, {})
-        if segments >= _SEGMENTS_WORTH_SAVING or events >= _EVENTS_WORTH_SAVING:
+            self.database, known = self._emptied(), []
+        new = present[len(known) :]
+        events = self._add(new, self._journal.read)
+        if len(new) >= _SEGMENTS_WORTH_SAVING or events >= _EVENTS_WORTH_SAVING:
             with suppress(Exception):  # a history that the user may only read must still serve a dry run
                 self._save()
 
     def save_with_own_writes(self) -> None:
         """After a large run, this spares the next one from reading all that it wrote. Call it last."""
         own = self.own_writes
-        if own.events >= _EVENTS_WORTH_SAVING:
-            with suppress(Exception):  # the next run catches up from the journal instead
+        if own.events < _EVENTS_WORTH_SAVING:
+            return
+        with suppress(Exception):  # the next run catches up from the journal instead
+            new = own.names()
+            # Another run's segments would have to go between ours.
+            if self._journal.names() == self._known() + new:
                 self.database.execute("ATTACH ? AS own", (str(own.finish()),))
                 self.database.execute("INSERT OR REPLACE INTO main.events SELECT * FROM own.events ORDER BY id, ord")
-                self._add({*self._journal.names(), *own.remainders}, own.remainders)
+                self._add(new, own.remainder)
                 self._save()
 
     def close(self) -> None:
         self.database.close()
         self.own_writes.close()
 
-    def _known(self) -> set[str]:
-        return {name for (name,) in self.database.execute("SELECT name FROM segments")}
+    def _known(self) -> list[str]:
+        return [name for (name,) in self.database.execute("SELECT name FROM segments ORDER BY name")]
 
-    def _add(self, names: set[str], at_hand: Mapping[str, Segment]) -> tuple[int, int]:
-        """Gives the numbers of segments and of events that were new."""
-        new, events = sorted(names - self._known()), 0
-        for name in new:
-            segment = at_hand.get(name) or self._journal.read(name)
-            add_segment(self.database, name, segment)
+    def _add(self, names: list[str], read: Callable[[str], Segment]) -> int:
+        """Gives the number of events."""
+        events = 0
+        for name in names:
+            add_segment(self.database, name, segment := read(name))
             events += len(segment.events)
         self.database.commit()
-        return len(new), events
+        return events
 
     def _save(self) -> None:
         with write_atomically(self._saved) as file, zipfile.ZipFile(file, "w") as archive:
@@ -91,27 +96,33 @@ class Index:
 class OwnWrites:
     """Indexes a run's events as it writes them, but apart, since its queries must see only what came before it."""
 
-    def __init__(self, path: Path) -> None:
-        self._path, self._lock = path, threading.Lock()
+    def __init__(self, journal: Journal, path: Path) -> None:
+        self._journal, self._path, self._lock = journal, path, threading.Lock()
         # With the order first in the key, each segment's rows lie together and are quick to add and to update.
         self._database = _connect(path, f"CREATE TABLE events ({EVENT_COLUMNS}, PRIMARY KEY (ord, id)) WITHOUT ROWID")
         self._orders: set[int] = set()
-        self.remainders: dict[str, Segment] = {}  # by file name, each segment less what is indexed here
+        self._remainders: dict[str, Segment | None] = {}  # by file name
         self.events = 0
 
     def add(self, name: str, segment: Segment) -> None:
-        if segment.other_parts:  # these can be too large to keep in memory, so the segment is read again at the end
-            return
         with self._lock:
             self._orders.add(segment.order)
             own = [result for result in segment.results if result.order in self._orders]
-            others = [result for result in segment.results if result.order not in self._orders]
             try:
                 add_events(self._database, segment.order, segment.events, own)
             except sqlite3.Error:  # the load goes on, but `finish` will fail, so that no half of it is saved
                 self._database.close()
-            self.remainders[name] = msgspec.structs.replace(segment, events=[], results=others)
+            # Other parts can be too large to keep in memory, so such a segment is read again at the end.
+            self._remainders[name] = None if segment.other_parts else self._without_own(segment)
             self.events += len(segment.events)
+
+    def names(self) -> list[str]:
+        """Oldest first."""
+        return sorted(self._remainders)
+
+    def remainder(self, name: str) -> Segment:
+        """The segment, less what is indexed here. Raises HistoryError."""
+        return self._remainders[name] or self._without_own(self._journal.read(name))
 
     def finish(self) -> Path:
         """The database's file, to which nothing more is added. Raises sqlite3.Error if it is incomplete."""
@@ -123,6 +134,10 @@ class OwnWrites:
     def close(self) -> None:
         with self._lock:
             self._database.close()
+
+    def _without_own(self, segment: Segment) -> Segment:
+        others = [result for result in segment.results if result.order not in self._orders]
+        return msgspec.structs.replace(segment, events=[], results=others)
 
 
 def _connect(path: Path, tables: str = "") -> sqlite3.Connection:

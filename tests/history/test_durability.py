@@ -174,7 +174,7 @@ def test_a_large_run_leaves_the_index_as_the_journal_would_make_it(sandbox, monk
     report = load(sandbox, changed, wells(5, "adopted"), work_product("log"), name="weekly", prune=True)
     assert undo(report.run, settings=settings_for(sandbox)).counts["restored"] == 100
     with monkeypatch.context() as unread:
-        unread.delattr(journal.Journal, "read")
+        unread.setattr(journal.Journal, "read", None)
         saved = tables()
     (file,) = Path(os.environ["OSDU_HISTORY"]).rglob("index.zip")
     assert b'"week"' not in file.read_bytes()
