@@ -13,6 +13,8 @@ from tests.support.faults import assert_written_once, load
 from tests.support.loading import write_json
 from tests.support.signals import stop_when_a_call_hangs
 
+pytestmark = pytest.mark.usefixtures("instant_waits")  # a rerun waits for the write that was under way
+
 RECORDS = 1203
 # Where the command is when the signal comes: the call that hangs, and how many of its sort went through before.
 POINTS = {

@@ -10,6 +10,7 @@ from osdu_ingest.records.merging import changed_fields
 from osdu_ingest.records.references import Record
 
 _SAMPLED_FOR_A_TRACE = 3
+_MOST_MICROSECONDS_LATE = 3600 * 10**6  # this leaves room for retries and for clocks that differ
 
 
 def last_landed(history: History, notes: Sequence[EventNote], stored: Record, version: int) -> EventNote | None:
@@ -32,14 +33,23 @@ def has_landed(write: Event, stored: Record, version: int) -> bool:
 def latest_to_land(history: History, last: EventNote, stored: Record, version: int) -> Event:
     """The event of `last`, unless an earlier write that got no answer has landed over it since.
 
-    Such a write would otherwise pass for somebody else's edit, and be kept by every later load.
+    Such a write would otherwise pass for somebody else's edit, and be kept by every later load. But the same content
+    from long after the write, or after the write was seen to land, is somebody's real edit.
     """
-    if version != last.version:
-        for note in reversed(history.trails([last.id])[last.id]):
-            is_unanswered = note.order < last.order and note.action == "write" and note.ending is None
-            if is_unanswered and is_as_sent(event := history.event(note), stored):
-                return event
-    return history.event(last)
+    event = history.event(last)
+    if version == last.version:
+        return event
+    # A version is a time in microseconds, and an order is one in nanoseconds.
+    sent_after = (version - _MOST_MICROSECONDS_LATE) * 1000
+    recent = [note for note in history.trails([last.id])[last.id] if sent_after < note.order <= last.order]
+    if all(note.ending for note in recent if note != last):
+        return event
+    events = history.events(recent)
+    # A write that a later run has already found on the platform cannot land again.
+    if is_as_sent(event, stored) or any(are_same(record_in(each.before), stored) for each in events):
+        return event
+    unanswered = [each for note, each in zip(recent, events, strict=True) if note.ending is None]
+    return next((each for each in reversed(unanswered) if is_as_sent(each, stored)), event)
 
 
 def is_as_sent(event: Event, stored: Record | None) -> bool:

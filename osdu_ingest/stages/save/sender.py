@@ -120,6 +120,9 @@ class Sender:
         self.unanswered.update(texts)
         try:
             versions = await self._request(events, texts)
+        except asyncio.CancelledError:  # the run is being stopped, but Storage goes on with the request
+            self.late_writes.expect(slot)
+            raise
         except TransientError as error:
             self._note_failure(slot, texts, error)
             if not error.may_still_run:

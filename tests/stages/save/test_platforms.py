@@ -1,8 +1,14 @@
 """Loads over real HTTP on platforms that queue, cut writes off or answer late. The benchmark times them."""
 
+import signal
+import threading
+import time
+
 import pytest
 
 from osdu_ingest import undo
+from osdu_ingest.history.history import History, history_root
+from osdu_ingest.platform.storage import Storage
 from osdu_ingest.sandbox import Faults, Sandbox
 from osdu_ingest.stages.save import late_writes
 from osdu_ingest.testing import well
@@ -80,3 +86,37 @@ def test_our_write_that_lands_over_a_correction_is_not_taken_for_an_edit(sandbox
     assert counts(load(sandbox, well("a", Name="Corrected"))) == {"created": 1}
     edit(sandbox, well("a")["id"], Name=name)
     assert counts(load(sandbox, well("a", Name="Corrected"))) == {outcome: 1}
+
+
+def test_an_edit_that_repeats_our_unanswered_write_long_after_is_kept(sandbox, instant_waits, monkeypatch):
+    sandbox.fail("storage.write", "gateway-page", times=1)
+    assert load(sandbox, well("a", Name="First"), retry_seconds=0).outage
+    load(sandbox, well("a", Name="Second"))
+    tomorrow = time.time_ns() + 24 * 3600 * 10**9
+    monkeypatch.setattr(time, "time_ns", lambda: tomorrow)
+    edit(sandbox, well("a")["id"], Name="First")
+    assert counts(load(sandbox, well("a", Name="Second"))) == {"superseded": 1}
+
+
+def test_an_edit_that_repeats_our_unanswered_write_after_its_undo_is_kept(sandbox, instant_waits):
+    load(sandbox, well("a", Name="First"))
+    sandbox.fail("storage.write", "lost-reply", times=1)
+    stopped = load(sandbox, well("a", Name="Second"), retry_seconds=0)
+    assert counts(undo(stopped.run, settings=settings_for(sandbox))) == {"restored": 1}
+    edit(sandbox, well("a")["id"], Name="Second")
+    assert counts(load(sandbox, well("a", Name="First"))) == {"superseded": 1}
+
+
+def test_an_undo_after_ctrl_c_waits_for_the_write_that_was_under_way(sandbox, monkeypatch):
+    def interrupted_write(*arguments):
+        signal.pthread_kill(threading.main_thread().ident, signal.SIGINT)
+        time.sleep(0.5)
+        sandbox.put([well("a")])
+
+    monkeypatch.setattr(late_writes, "LEAST_WAIT_SECONDS", 0.7)
+    monkeypatch.setattr(Storage, "attempt_write", interrupted_write)
+    with pytest.raises(KeyboardInterrupt):
+        load(sandbox, well("a"))
+    with History(history_root(), settings_for(sandbox)) as history:
+        ((run,),) = history.query("SELECT id FROM runs")
+    assert counts(undo(run, settings=settings_for(sandbox))) == {"deleted": 1}
