@@ -106,9 +106,9 @@ class Client:
                 if not self._credentials.renewable or self._tokens_are_useless:
                     break
                 if self._lacks_role(operation, token):
-                    raise AccessDenied(f"{denial} Check that the caller has {self._role(operation)}.")
+                    raise AccessDenied(f"{denial} Check that the caller has {self.role_for(operation)}.")
                 self._credentials.discard(token)
-        message = f"{denial} The token is wrong or has expired, or the caller lacks {self._role(operation)}."
+        message = f"{denial} The token is wrong or has expired, or the caller lacks {self.role_for(operation)}."
         if self._credentials.renewable and self._was_admitted:
             raise TransientError(message)  # the same credentials have worked, so this is the platform's fault
         self._tokens_are_useless = True
@@ -142,14 +142,15 @@ class Client:
         return True
 
     def _forbidden(self, operation: Operation, refusal: Refusal) -> Forbidden:
-        advice = f"Check that the caller has {self._role(operation)}."
+        advice = f"Check that the caller has {self.role_for(operation)}."
         if not refusal.from_service:
             advice = f"The answer came from a gateway or firewall, so check its rules. {advice}"
         elif "on-behalf-of" in self._headers:
             advice += " Acting for a user also needs users.datalake.delegation."
         return Forbidden(f"{refusal} {advice}", refusal.status, refusal.reason, refusal.message, refusal.from_service)
 
-    def _role(self, operation: Operation) -> str:
+    def role_for(self, operation: Operation) -> str:
+        """What the caller needs for it, in words for a message."""
         role = operation.role or (_WRITING_ROLE if operation.writes_records else _ROLES[operation.service])
         return f"the role {role} in the partition {self.settings.partition}"
 

@@ -102,6 +102,10 @@ class Storage:
         # Only the message tells a record that is absent from one that the caller does not own.
         return {each.not_deleted_record_id: each.message for each in faults or () if "not found" not in each.message}
 
+    @property
+    def role_for_writing(self) -> str:
+        return self._client.role_for(self._write)
+
     def takes_writes(self) -> bool:
         """Whether a write reaches Storage at all. This one is empty, so Storage itself refuses it."""
         try:

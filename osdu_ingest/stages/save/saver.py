@@ -19,6 +19,7 @@ from osdu_ingest.platform.uploads import UPLOADS_AT_ONCE
 from osdu_ingest.stages.pipeline import Job
 from osdu_ingest.stages.save.batch_writer import BatchWriter
 from osdu_ingest.stages.save.comparer import Comparer
+from osdu_ingest.stages.save.in_hand import RecordsInHand
 from osdu_ingest.stages.save.outcomes import Outcomes
 from osdu_ingest.stages.save.plans import Plans, Texts
 from osdu_ingest.stages.save.schedule import Schedule
@@ -53,7 +54,8 @@ class Saver:
         self._uploader = Uploader(outcomes, job)
         self._with_files: set[int] = set()  # datasets that are to be registered, as far as the first look can tell
         self._sender = Sender(platform, self._pacer, comparer, outcomes, recorder, self._uploader.registering)
-        self._writer = BatchWriter(texts, platform, self._planner, outcomes, self._sender, self._uploader)
+        hand = RecordsInHand(texts, platform.storage, planner, outcomes, self._uploader)
+        self._writer = BatchWriter(hand, platform, outcomes, self._sender, self._uploader)
         self._total = self._unread = self._to_write = len(pending)
         self._done = self._reads = self._bytes_being_read = 0
         self._held_up = False  # a slot is free, but every record waits for one that is being written
