@@ -8,6 +8,7 @@ import click
 
 from osdu_ingest.cli.streams import say
 from osdu_ingest.common.phrases import printable
+from osdu_ingest.errors import UsageError
 
 _REPORTS, _RECORDS = ("report_to", "output"), ("rejected_to", "resolved_to")
 
@@ -33,13 +34,17 @@ def earlier_outputs_set_aside(group: click.Group, arguments: Sequence[str]) -> I
         Outputs(given(*_REPORTS), inputs=inputs),
         *(Outputs((), each, inputs=inputs) for each in given(*_RECORDS)),
     ]
+    refusal = ""
     try:
         yield
+    except UsageError as error:
+        refusal = str(error)  # it may name the same faults
+        raise
     finally:
         for path, place in (move for each in outputs for move in each.moved.items()):
             if not path.exists():
                 say(printable(f"This run wrote no {path}. The earlier file is now {place}."), err=True)
-        for fault in (fault for each in outputs for fault in each.faults):
+        for fault in (fault for each in outputs for fault in each.faults if fault not in refusal):
             say(printable(fault), err=True)
 
 

@@ -7,8 +7,7 @@ import click
 
 from osdu_ingest.cli import options
 from osdu_ingest.cli.help_layout import command
-from osdu_ingest.cli.streams import say
-from osdu_ingest.cli.summary import summarise, watched
+from osdu_ingest.cli.summary import say_result, summarise, watched
 from osdu_ingest.cli.values import take_history, take_load_options, take_platform_settings
 
 
@@ -126,7 +125,7 @@ def verify(sources: Sequence[str], **values: Any) -> int:
     report = watched(api.verify, *sources, **_with_settings(values))
     if report.status in ("no-input", "unfinished"):
         return summarise(report)
-    say(differences_text(report))
+    say_result(differences_text(report))
     return report.exit_code
 
 

@@ -8,6 +8,7 @@ import click
 from click.core import ParameterSource
 
 from osdu_ingest.cli.streams import say
+from osdu_ingest.common.locations import descriptor_of
 
 if TYPE_CHECKING:
     from osdu_ingest.report.model import Report
@@ -30,8 +31,15 @@ def summarise(report: "Report") -> int:
     from osdu_ingest.report.text import render_text
 
     undo = f"osdu-ingest undo {report.run}"
-    say(render_text(report, colour=True).replace(undo, " ".join([undo, *_options_that_find_the_run()])))
+    say_result(render_text(report, colour=True).replace(undo, " ".join([undo, *_options_that_find_the_run()])))
     return report.exit_code
+
+
+def say_result(text: str) -> None:
+    """If an output goes to /dev/stdout, it has that stream to itself, so that another program can read it."""
+    values = click.get_current_context().params
+    outputs = [*values["report_to"], values.get("rejected_to"), values.get("resolved_to")]
+    say(text, err=1 in map(descriptor_of, filter(None, outputs)))
 
 
 def _options_that_find_the_run() -> Iterator[str]:

@@ -1,12 +1,15 @@
 """Local paths and object-store URLs behind pathlib's one interface."""
 
 import os
+import re
 import shutil
 import tempfile
 from pathlib import Path
 from typing import IO, cast
 
 from osdu_ingest.errors import UsageError
+
+_STANDARD_STREAMS = {"/dev/stdout": 1, "/dev/stderr": 2}
 
 
 def locate(location: str | Path) -> Path:
@@ -25,6 +28,17 @@ def locate(location: str | Path) -> Path:
 
 def is_local(path: Path) -> bool:
     return getattr(path, "protocol", "") in ("", "file", "local")
+
+
+def descriptor_of(location: str | Path) -> int | None:
+    """The open file that a name such as /dev/stdout or /dev/fd/3 stands for, or None for any other name."""
+    numbered = re.fullmatch(r"/(?:dev|proc/self)/fd/(\d{1,9})", str(location))
+    return int(numbered[1]) if numbered else _STANDARD_STREAMS.get(str(location))
+
+
+def is_stream(path: Path) -> bool:
+    """Whether it is a pipe, a device or an open file, which can be written to but never replaced or renamed."""
+    return is_local(path) and path.exists() and (descriptor_of(path) is not None or not path.is_file())
 
 
 def real_path(path: Path) -> str:
@@ -56,7 +70,7 @@ def afresh(path: Path) -> Path:
 
 
 def cause_of(error: Exception) -> str:
-    """A few words on why a file could not be read. A store's own text is never used, as it may hold credentials."""
+    """A few words on why a file cannot be used. A store's own text is left out, as it may hold credentials."""
     number = error.errno if isinstance(error, OSError) else None
     return os.strerror(number) if isinstance(number, int) and number else type(error).__name__
 

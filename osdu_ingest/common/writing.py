@@ -7,7 +7,7 @@ from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import IO, Self
 
-from osdu_ingest.common.locations import is_local
+from osdu_ingest.common.locations import descriptor_of, is_local, is_stream
 
 
 def make_private_folder(folder: Path) -> None:
@@ -60,11 +60,13 @@ def _sync_folder(folder: Path) -> None:
 
 @contextmanager
 def write_atomically(path: Path, durable: bool = False) -> Iterator[IO[bytes]]:
+    if is_stream(path):
+        # Opening /dev/stdout again would empty a file that the shell has redirected it to.
+        descriptor = descriptor_of(path)
+        with open(path if descriptor is None else os.dup(descriptor), "wb") as file:
+            yield file
+        return
     if is_local(path):
-        if path.exists() and not path.is_file():  # such as /dev/stdout, which a rename would replace
-            with path.open("wb") as file:
-                yield file
-            return
         path = path.resolve()
     with Spool(path.parent) as spool:
         yield spool.file

@@ -12,7 +12,7 @@ from contextlib import suppress
 from itertools import count
 from pathlib import Path
 
-from osdu_ingest.common.locations import afresh, is_local, real_path
+from osdu_ingest.common.locations import afresh, is_local, is_stream, real_path
 from osdu_ingest.common.writing import write_atomically
 from osdu_ingest.records.findings import FINDINGS_COLUMN
 
@@ -64,14 +64,14 @@ def keep_if_present(path: Path) -> None:
 
 def remove_previous(path: Path) -> None:
     with suppress(OSError):
-        if is_local(path) and is_unedited(previous := previous_of(path)):
+        if _is_local_file(path) and is_unedited(previous := previous_of(path)):
             previous.unlink()
 
 
 def mark_as_unedited(path: Path) -> None:
     """The mark is in the last digits of the modification time, so any edit removes it and it needs no second file."""
     with suppress(OSError):  # without the mark, the file is only kept longer than it need be
-        if is_local(path) and path.is_file():
+        if _is_local_file(path):
             status = path.stat()
             marked = status.st_mtime_ns - (status.st_mtime_ns - _mark(status)) % _MARK_NANOSECONDS
             os.utime(path, ns=(status.st_atime_ns, marked))
@@ -80,9 +80,11 @@ def mark_as_unedited(path: Path) -> None:
 def is_unedited(path: Path) -> bool:
     if is_json_report(path):
         return True
-    return (
-        is_local(path) and path.is_file() and (status := path.stat()).st_mtime_ns % _MARK_NANOSECONDS == _mark(status)
-    )
+    return _is_local_file(path) and (status := path.stat()).st_mtime_ns % _MARK_NANOSECONDS == _mark(status)
+
+
+def _is_local_file(path: Path) -> bool:
+    return is_local(path) and path.is_file() and not is_stream(path)
 
 
 def _mark(status: os.stat_result) -> int:
@@ -119,7 +121,7 @@ def _with_ending(path: Path, ending: str) -> Path:
 
 def _start_of(path: Path) -> bytes:
     with suppress(OSError):
-        if afresh(path).is_file():  # reading a pipe would take its content, or never end
+        if afresh(path).is_file() and not is_stream(path):  # reading a pipe would take its content, or never end
             with path.open("rb") as file:
                 return file.read(_START_BYTES)
     return b""

@@ -6,7 +6,7 @@ from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from pathlib import Path
 
-from osdu_ingest.common.locations import is_local, locate, real_path
+from osdu_ingest.common.locations import cause_of, is_local, is_stream, locate, real_path
 from osdu_ingest.common.writing import write_atomically
 from osdu_ingest.errors import UsageError
 
@@ -26,17 +26,16 @@ def check_outputs(outputs: Iterable[str | Path | None], inputs: Iterable[Path]) 
             raise UsageError(f"{outer} cannot be both an output and the folder of {path}.")
     for path in inputs if any(output.exists() for output in taken.values()) else ():
         if output := next((taken[identity] for identity in _identities(path) if identity in taken), None):
-            raise UsageError(f"{output} is an input of this command, so it cannot be an output too. Name another file.")
+            raise UsageError(
+                f"{output} is an input of this command, so it cannot be an output too. Name another file. "
+                "If an earlier run wrote it into a source folder, move it out, and write outputs outside that folder."
+            )
 
 
 def is_among(path: Path, others: Iterable[Path]) -> bool:
     """Whether it is the same file as one of the others, under whatever name."""
     identities = set(_identities(path))
     return any(not identities.isdisjoint(_identities(other)) for other in others)
-
-
-def cause_of(error: Exception) -> str:
-    return getattr(error, "strerror", None) or type(error).__name__
 
 
 def _identities(path: Path) -> Iterator[object]:
@@ -60,9 +59,9 @@ def _check_writable(path: Path) -> bool:
                 probe.unlink()
             return True
         with suppress(FileNotFoundError):
-            path.stat()
-            if not path.is_file():
-                return False
+            path.stat()  # raises for links that form a loop
+        if is_stream(path):
+            return False
         folder = next(parent for parent in Path(real_path(path)).parents if parent.exists())
         tempfile.TemporaryFile(dir=folder).close()
     except UsageError:

@@ -10,10 +10,10 @@ from functools import cached_property, partial
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from osdu_ingest.common.locations import is_inside, is_local, locate
+from osdu_ingest.common.locations import cause_of, is_inside, is_local, locate
 from osdu_ingest.errors import IngestError, UsageError
 from osdu_ingest.report import earlier_outputs
-from osdu_ingest.report.outputs import cause_of, check_outputs, is_among
+from osdu_ingest.report.outputs import check_outputs, is_among
 
 if TYPE_CHECKING:
     from osdu_ingest.inputs.sources import Source
@@ -80,6 +80,8 @@ class Outputs:
         earlier_outputs.mark_as_unedited(path)
         if not self._reads_previous(path):
             earlier_outputs.remove_previous(path)
+        if location not in self.reports:
+            self._warn_if_it_will_be_read(path)
 
     def deliver(self, report: "Report", interrupted: bool = False, file_format: str | None = None) -> "Report":
         """Write the reports. Raises Interrupted, or OutputError if any output could not be written."""
@@ -108,7 +110,15 @@ class Outputs:
             if is_stale:
                 self.moved[path] = earlier_outputs.set_aside(path, self._reads_previous(path))
         except Exception as error:  # each store's library has errors of its own
-            self.faults.append(f"{path} is from an earlier run, and could not be moved away: {cause_of(error)}.")
+            self.faults.append(
+                f"{path} is from an earlier run, and could not be moved away: {cause_of(error)}. "
+                "Close it if another program has it open, or name another file."
+            )
+
+    def _warn_if_it_will_be_read(self, path: Path) -> None:
+        folders = [named for named in self._named if is_local(named) and is_inside(named, path)]
+        if folders and is_among(path, _local_files_of(folders)):
+            _log.warning("%s is in the input folder %s. Move it out, or the next run will read it.", path, folders[0])
 
     def _reads_previous(self, path: Path) -> bool:
         return is_among(earlier_outputs.previous_of(path), self._named)
@@ -120,11 +130,7 @@ class Outputs:
 
     @cached_property
     def _local_input_files(self) -> list[Path]:
-        from osdu_ingest.inputs.sources import find_sources
-        from osdu_ingest.inputs.tables.options import TableOptions
-
-        found = (named for named in self._named if is_local(named) and (named.is_dir() or named.is_file()))
-        return list(files_of(find_sources(found, tables=TableOptions())))
+        return _local_files_of(self._named)
 
 
 def files_of(sources: Iterable["Source"]) -> Iterator[Path]:
@@ -132,6 +138,14 @@ def files_of(sources: Iterable["Source"]) -> Iterator[Path]:
     for source in sources:
         if not (source.in_folder and earlier_outputs.is_json_report(source.paths[0])):
             yield from source.paths
+
+
+def _local_files_of(inputs: Iterable[Path]) -> list[Path]:
+    from osdu_ingest.inputs.sources import find_sources
+    from osdu_ingest.inputs.tables.options import TableOptions
+
+    found = (named for named in inputs if is_local(named) and (named.is_dir() or named.is_file()))
+    return list(files_of(find_sources(found, tables=TableOptions())))
 
 
 def _paths(locations: Iterable[object]) -> Iterator[Path]:

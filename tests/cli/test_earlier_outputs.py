@@ -211,3 +211,10 @@ def test_outputs_in_an_object_store_are_moved_too(load, tmp_path):
     with pytest.raises(UsageError):
         load("absent.json", **outputs)
     assert sorted(path.name for path in folder.iterdir()) == ["r.html.previous", "rejected.json.previous"]
+
+
+def test_a_file_that_cannot_be_renamed_stops_the_load_and_is_named_once(sandbox, earlier):
+    os.rename("r.html", name := f"{'r' * 245}.html")  # with .previous, the name is too long
+    sandbox.clear_calls()
+    result = cli(sandbox, "run", "in.json", "--report", name)
+    assert (result.returncode, sandbox.calls, result.stderr.count("Close it if another program")) == (2, [], 1)

@@ -69,6 +69,23 @@ def test_reports_in_the_input_folder_can_be_written_again(sandbox, folder):
         assert json.loads((folder / "in" / "r.json").read_text())["counts"][outcome] == 1
 
 
+@pytest.mark.parametrize(("command", "stream"), [("run", "/dev/stdout"), ("verify", "/dev/fd/1")])
+def test_an_output_on_a_redirected_stream_is_added_to_its_file_without_the_summary(sandbox, folder, command, stream):
+    (log := folder / "log.txt").write_text("Earlier lines.\n")
+    line = f"{COMMAND} {command} in --report {stream} >> log.txt 2> summary.txt"
+    subprocess.run(["bash", "-c", line], cwd=folder, env=environment_for(sandbox))
+    first, _, report = log.read_text().partition("\n")
+    assert (first, sum(json.loads(report)["counts"].values())) == ("Earlier lines.", 1)
+    assert "1 record: 1 " in (folder / "summary.txt").read_text()
+    assert list(folder.glob("log.txt*")) == [log]
+
+
+@pytest.mark.parametrize(("name", "warned"), [("in/out.json", True), ("in/.out.json", False), ("out.json", False)])
+def test_records_that_are_written_into_the_input_folder_get_a_warning(sandbox, folder, caplog, name, warned):
+    ingest(folder / "in", settings=settings_for(sandbox), resolved_to=folder / name, report_to=folder / "in/r.csv")
+    assert ["the next run will read it" in each for each in caplog.messages] == [True] * warned
+
+
 def test_an_output_that_fails_afterwards_costs_neither_the_others_nor_the_result(sandbox, folder):
     result = cli(sandbox, "run", "in", "--report", "/dev/full", "--report", "r.json", cwd=folder)
     assert (result.returncode, result.stdout.splitlines()[0]) == (3, "1 record: 1 created.")
