@@ -9,8 +9,7 @@ from functools import partial
 from pathlib import Path
 from typing import TypedDict, TypeVar, Unpack
 
-from osdu_ingest.common.threads import Pool
-from osdu_ingest.errors import PlatformError, UsageError
+from osdu_ingest.errors import UsageError
 from osdu_ingest.history.account import Account, account_of
 from osdu_ingest.history.history import History, history_root
 from osdu_ingest.inputs.data_folder import DataFolder
@@ -18,15 +17,14 @@ from osdu_ingest.inputs.remote import url_source
 from osdu_ingest.inputs.sources import Input, find_sources
 from osdu_ingest.inputs.tables.options import MapChoice, TableOptions
 from osdu_ingest.platform.services import Platform
-from osdu_ingest.records.ids import KIND, PARTITION
+from osdu_ingest.records.ids import PARTITION
 from osdu_ingest.report.build import build_report
 from osdu_ingest.report.model import Report
-from osdu_ingest.schemas.folder import store_schema
-from osdu_ingest.schemas.source import MAX_CONCURRENT_FETCHES
 from osdu_ingest.settings import AuthSettings, LoadOptions, PlatformSettings
 from osdu_ingest.stages.local_run import LocalRun
 from osdu_ingest.stages.outputs import Location, Outputs
 from osdu_ingest.stages.pipeline import STOPPED, Job
+from osdu_ingest.stages.schema_pull import save_schemas_of
 from osdu_ingest.state.meter import Meter, ProgressListener
 from osdu_ingest.state.work_folder import WorkFolder
 
@@ -179,15 +177,7 @@ def pull_schemas(
         _connected(settings, None) as (platform, meter),
         _started(sources, tables, options, meter, platform) as run,
     ):
-        load = run.read(None)
-        if load.state.outage:
-            raise PlatformError(load.state.outage)
-        if faults := [f"{note.source}: {note.finding.message}" for note in load.state.files if note.finding]:
-            raise UsageError("\n".join(faults))
-        kinds = sorted(filter(KIND.fullmatch, {entry.kind for entry in load.entries}))
-        with Pool(MAX_CONCURRENT_FETCHES) as pool:
-            fetched = zip(kinds, pool.map(platform.schemas.fetch, kinds), strict=True)
-            return {kind: None if schema is None else store_schema(Path(to), kind, schema) for kind, schema in fetched}
+        return save_schemas_of(run.read(None), platform.schemas, Path(to))
 
 
 def read_history(
