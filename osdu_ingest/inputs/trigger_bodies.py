@@ -30,7 +30,8 @@ def judge_trigger(
     try:
         trigger = Trigger.read(_with_partitions_filled(conf, placeholders))
     except UsageError as error:
-        return Finding(Code.CONFLICTING_OPTIONS, "", f"The trigger body is faulty: {error}".replace("\n", "; "))
+        message = f"The trigger body is faulty: {error}".replace("\n", "; ")
+        return Finding(Code.CONFLICTING_OPTIONS, "", message, hint="Correct that in the file.")
     asked = trigger.data_partition
     if asked and partition and asked.lower() != partition.lower() and asked not in options.from_partition:
         message = f"The trigger body is for the partition {asked}, but this load is for {partition}."

@@ -21,7 +21,7 @@ class TableReader(Reader):
         from osdu_ingest.inputs.tables.records import RowRecords
 
         if not (options := self.context.tables):
-            raise TableFault("The file is a table. Say what its rows are, with --map or --kind.", Code.NO_RECORDS)
+            raise TableFault("The file is a table, so it needs --map or --kind.", Code.NO_RECORDS)
         try:
             fields, builders = compile_for(self.name, self.content, options, self.context)
         except UnusableSchema as error:

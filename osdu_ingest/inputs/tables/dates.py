@@ -1,6 +1,7 @@
 """Reads dates and times as spreadsheets save them."""
 
 import re
+from contextlib import suppress
 from dataclasses import dataclass
 from datetime import UTC, date, datetime, time, tzinfo
 from zoneinfo import ZoneInfo
@@ -20,6 +21,8 @@ _DATE = re.compile(
 _DAY_AND_MONTH = re.compile(r"(\d\d?)[-./ ]+(\d\d?)[-./, ]+\d{4}", re.ASCII).match
 _TIME_DIRECTIVE = re.compile(r"%[HIMSXcz]")
 _GIVE_FORMAT = "Write it as 2024-05-17, or give its format in a map, such as | date('%d.%m.%Y')."
+_DAY_NUMBER = re.compile(r"\d{5}(?:[.,]\d+)?", re.ASCII).fullmatch
+_FORMAT_AS_DATES = "It may be a spreadsheet's number for a day. Format the column as dates, and save the table again."
 
 
 def zone_named(name: str) -> tzinfo:
@@ -51,6 +54,25 @@ def day_order(cell: str) -> str | None:
 
 def order_in_doubt(cell: str) -> bool:
     return bool(_DAY_AND_MONTH(cell)) and not day_order(cell)
+
+
+def _offer_of_formats(text: str) -> str:
+    """The hint for a date that has several readings. Each filter that it names reads the cell as it is."""
+    if not (match := _DATE(text)):
+        return _GIVE_FORMAT
+    month = next(("%b" if len(part) == 3 else "%B" for part in match.group(1, 2) if part.isalpha()), "%m")
+    year = "%Y" if len(match[3]) == 4 else "%y"
+    clock = "%I" if match[8] else "%H", "%M", "%S", "%f", "%p", "%z"
+    filters = []
+    for order in ("%d", month, year), (month, "%d", year), (year, month, "%d"):
+        form = text
+        for group, directive in reversed(list(enumerate((*order, *clock), 1))):
+            if match[group]:
+                form = form[: match.start(group)] + directive + form[match.end(group) :]
+        with suppress(ValueError):
+            datetime.strptime(text, form)
+            filters.append(f"| date('{form}')")
+    return f"Write it as 2024-05-17, or give its format in a map: {' or '.join(filters)}." if filters else _GIVE_FORMAT
 
 
 @dataclass
@@ -101,7 +123,8 @@ class DateReader:
         except (ValueError, LookupError):
             if self.form:
                 raise CellFault(f"{excerpt(text)} is not a date of the form {self.form}.") from None
-            raise CellFault(f"{excerpt(text)} is not a date.", _GIVE_FORMAT) from None
+            hint = _FORMAT_AS_DATES if _DAY_NUMBER(text) else _GIVE_FORMAT
+            raise CellFault(f"{excerpt(text)} is not a date.", hint) from None
 
     def _in_form(self, text: str, form: str) -> date:
         try:
@@ -129,7 +152,7 @@ class DateReader:
         if len(first) == 4 and first.isdigit():
             year, month, day = first, second, third
         elif len(third) < 4:
-            raise CellFault(f"The year of {excerpt(text)} lacks its century.", _GIVE_FORMAT)
+            raise CellFault(f"The year of {excerpt(text)} lacks its century.", _offer_of_formats(text))
         elif first.isalpha() or (second.isdigit() and int(first) != int(second) and self._month_leads(text)):
             month, day, year = first, second, third
         else:
@@ -143,5 +166,5 @@ class DateReader:
             raise ValueError
         if len(orders := self.evidence()) != 1:
             message = f"{excerpt(text)} may have the day or the month first, and its column does not settle which."
-            raise CellFault(message, _GIVE_FORMAT)
+            raise CellFault(message, _offer_of_formats(text))
         return "month" in orders

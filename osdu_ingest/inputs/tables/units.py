@@ -9,8 +9,8 @@ from osdu_ingest.inputs.tables.cells import Cell, Row
 UNITS_ROW = "$units_row"
 HOLDS_UNITS = "The row seems to hold the units of the columns."
 UNITS_FAULT = (
-    f'{HOLDS_UNITS} Remove it, or add "- {UNITS_ROW}: true" to the map to skip it. '
-    f'If it is data, add "- {UNITS_ROW}: false".'
+    f'{HOLDS_UNITS} Remove it, or skip it with a map that has the line "- {UNITS_ROW}: true". '
+    f'If it is data, write "- {UNITS_ROW}: false".'
 )
 
 _SYMBOLS = (

@@ -1,6 +1,7 @@
 """The rules by which a map or a kind turns rows into records."""
 
 import json
+import re
 from datetime import datetime
 
 import pytest
@@ -388,3 +389,18 @@ def test_a_cell_without_a_value_rejects_its_row_only_in_a_column_that_is_used(co
     records, [finding] = convert(content, thing(Name="{{Name}}"), name="t.xlsx")
     assert records["a"] == {"Name": "A"}
     assert finding.startswith("Things/row/3 invalid-row  Cell B3 holds")
+
+
+@pytest.mark.parametrize(
+    ("cell", "readings"),
+    [
+        ("03/04/2020", ["2020-04-03T00:00:00Z", "2020-03-04T00:00:00Z"]),
+        ("3.4.2020 1:30 PM +01:00", ["2020-04-03T13:30:00+01:00", "2020-03-04T13:30:00+01:00"]),
+        ("24-Mar-45", ["2045-03-24T00:00:00Z"]),
+    ],
+)
+def test_each_date_format_that_a_hint_offers_reads_the_cell(convert, schemas, tmp_path, cell, readings):
+    (file := tmp_path / "dates.csv").write_text(table := f"key,d\na,{cell}\n")
+    [record] = validate(file, schemas=schemas, map=[thing(Spud="{{d}}")], options=LoadOptions(**STAMPS)).rejected
+    offers = re.findall(r"\| date\('.*?'\)", record.findings[0].hint)
+    assert [convert(table, thing(Spud="{{d " + offer + "}}"))[0]["a"]["Spud"] for offer in offers] == readings
