@@ -13,7 +13,9 @@ _PURPOSES = {
     "validate": "A validation checks the input against a folder of schemas. It does not contact the platform.",
     "verify": "A verification compares each record of the input with the one on the platform. It writes nothing.",
 }
+_STOPPED_EARLY = "The run stopped early, so the counts may lack records, and more may be rejected."
 _UNCHECKED = {
+    "load": "Whether Search shows the records. To check that, run osdu-ingest verify --search.",
     "dry-run": (
         "Your right to write, the ACL's groups, country codes and policies. Storage checks these only when it "
         "writes, so a load may still reject records."
@@ -47,7 +49,8 @@ def purpose(report: Report) -> str:
 
 
 def unchecked(report: Report) -> str:
-    return " ".join(_unchecked(report)) if report.total else ""
+    stopped = [_STOPPED_EARLY] if report.status == "unfinished" else []
+    return " ".join([*_unchecked(report), *stopped]) if report.total else ""
 
 
 def next_steps(report: Report) -> str:
@@ -65,17 +68,14 @@ def place_in_history(report: Report) -> str:
 
 
 def _unchecked(report: Report) -> Iterator[str]:
-    if report.status == "unfinished":
-        yield "The run stopped early, so the counts may lack records, and more may be rejected."
     if report.undoes:
         if report.dry_run:
             yield "Your right to write and delete, which Storage checks only in a real undo."
         if report.counts.get(Outcome.DELETED):
             yield "Whether records that other tools loaded refer to the deleted ones."
         return
-    yield _UNCHECKED.get(
-        report.mode, "Whether Search shows the records. To check that, run osdu-ingest verify --search."
-    )
+    if not (report.writes and report.status == "unfinished"):  # it is too early to ask Search
+        yield _UNCHECKED[report.mode]
     if report.mode == "validate" and not report.partition:
         yield 'Without --partition, ids may be of any partition, and the word "partition" stands in for yours.'
     if any(cause.code is not Code.MISSING_REFERENCE for cause in report.causes) and report.mode != "validate":

@@ -9,7 +9,7 @@ from jinja2 import Environment, StrictUndefined
 
 from osdu_ingest.common.csv_text import BEFORE_FORMULA
 from osdu_ingest.common.phrases import counted, printable
-from osdu_ingest.report import edits, guidance, sentences
+from osdu_ingest.report import edits, fates, guidance, sentences
 from osdu_ingest.report.model import Report
 from osdu_ingest.report.page_lists import pack_lists
 from osdu_ingest.report.page_pacing import SLICES, step_lines
@@ -34,6 +34,7 @@ def html_pieces(report: Report) -> Iterator[str]:
     return environment.from_string(_read("page.html")).generate(
         report=report,
         sentences=sentences,
+        meanings=fates.meanings(report),
         guidance=guidance,
         edits=edits,
         timeline=timeline,

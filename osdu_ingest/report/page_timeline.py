@@ -5,6 +5,7 @@ from collections.abc import Iterator, Sequence
 from typing import Literal, NamedTuple
 
 from osdu_ingest.report.model import Request, StageTiming, StepTiming, Timing
+from osdu_ingest.report.verdict import was_taken
 
 _SMALLEST_STEP_SHARE = 0.005
 _MOST_TICKS = 6
@@ -108,7 +109,7 @@ def _spans(stage: StageTiming, axis: _Axis) -> tuple[Span, list[Span]]:
     whole = Span(stage, axis.position(stage.start), stage.seconds / axis.seconds)
     steps, left = [], whole.left
     for step in stage.steps:
-        width = step.seconds / axis.seconds
+        width = min(step.seconds / axis.seconds, whole.left + whole.width - left)  # rounded, they may not fit
         if step.share >= _SMALLEST_STEP_SHARE:
             steps.append(Span(step, left, width))
         left += width
@@ -124,4 +125,4 @@ def _in_lanes(writes: Sequence[Request]) -> Iterator[tuple[Request, int]]:
 
 
 def _fate(write: Request) -> Fate:
-    return "succeeded" if write.status == 201 else "throttled" if write.status == 429 else "failed"
+    return "succeeded" if was_taken(write.status) else "throttled" if write.status == 429 else "failed"

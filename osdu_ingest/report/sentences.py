@@ -1,13 +1,13 @@
 """What the terminal and the page say about a run's result, in plain words."""
 
-from collections import Counter
 from typing import NamedTuple
 
 from rich.filesize import decimal
 
 from osdu_ingest.common.phrases import agreeing, counted, joined, printable
+from osdu_ingest.report.fates import fate_of_the_rest
 from osdu_ingest.report.model import Report
-from osdu_ingest.state.load import STORED, Outcome
+from osdu_ingest.state.load import Outcome
 
 REINDEX = (
     "Search may only be slow. If the records stay unindexed, load the same sources with osdu-ingest run --reindex."
@@ -15,59 +15,6 @@ REINDEX = (
 REUPLOAD = "To upload these files again, load the same sources with osdu-ingest run --files FOLDER --download."
 
 _INPUTS_NAMED = 3
-_MEANINGS: dict[str, str] = {
-    Outcome.CREATED: "new on the platform",
-    Outcome.UPDATED: "stored as a new version",
-    Outcome.UNCHANGED: "already on the platform",
-    Outcome.DUPLICATE: "repeated in the input",
-    Outcome.REJECTED: "not written",
-    Outcome.PENDING: "not known to be stored",
-    Outcome.SUPERSEDED: "a later change is kept",
-    Outcome.VALID: "passed the offline checks",
-    Outcome.MISSING: "not on the platform",
-    Outcome.DIFFERENT: "stored with other content",
-    Outcome.UNINDEXED: "absent or outdated in Search",
-    Outcome.DELETED: "soft-deleted",
-    Outcome.RESTORED: "as it was before",
-}
-_MEANINGS_WITHOUT_WRITING: dict[str, str] = {
-    Outcome.CREATED: "would be new",
-    Outcome.UPDATED: "would get a new version",
-    Outcome.REJECTED: "would not be written",
-    Outcome.PENDING: "not fully checked",
-    Outcome.DELETED: "would be soft-deleted",
-    Outcome.RESTORED: "would be as before",
-}
-_MEANINGS_IN_UNDO: dict[str, str] = {
-    Outcome.UNCHANGED: "nothing to take back",
-    Outcome.REJECTED: "cannot be taken back",
-    Outcome.PENDING: "not known to be taken back",
-}
-_FATES: dict[str, str] = {
-    **dict.fromkeys(STORED, "is|are on the platform"),
-    Outcome.DUPLICATE: "repeats|repeat the id of another record",
-    Outcome.PENDING: "is|are not known to be stored",
-    Outcome.SUPERSEDED: "is|are left alone because of a later change",
-    Outcome.VALID: "passed the offline checks",
-    Outcome.MISSING: "is|are not on the platform",
-    Outcome.DIFFERENT: "is|are stored with other content",
-    Outcome.UNINDEXED: "is|are absent or outdated in Search",
-    Outcome.DELETED: "was|were soft-deleted",
-    Outcome.RESTORED: "was|were restored",
-}
-_FATES_WITHOUT_WRITING: dict[str, str] = {
-    Outcome.CREATED: "would be written",
-    Outcome.UPDATED: "would be written",
-    Outcome.UNCHANGED: "is|are already on the platform",
-    Outcome.PENDING: "was|were not fully checked",
-    Outcome.DELETED: "would be soft-deleted",
-    Outcome.RESTORED: "would be restored",
-}
-_FATES_IN_UNDO: dict[str, str] = {
-    Outcome.UNCHANGED: "has|have nothing to take back",
-    Outcome.PENDING: "is|are not known to be taken back",
-}
-_COPY_OF_A_REJECTED_RECORD = "repeats|repeat a rejected record"
 _ALL_IS_WELL = {
     "load": "Every record is on the platform",
     "dry-run": "Every record passed the dry run",
@@ -109,22 +56,6 @@ def headline(report: Report) -> str:
 
 def outcome_counts(counts: dict[str, int]) -> str:
     return ", ".join(f"{count:,} {outcome}" for outcome, count in counts.items() if count)
-
-
-def fate_of_the_rest(report: Report) -> str:
-    """What became of the records that are not rejected, such as `The other 9 records are on the platform.`"""
-    fates = _fates(report)
-    rest, any_rejected = sum(fates.values()), bool(report.counts.get(Outcome.REJECTED))
-    if not rest:
-        return "There are no other records." if any_rejected else "No record was read."
-    if any_rejected:
-        subject = "the other record" if rest == 1 else f"the other {rest:,} records"
-    else:
-        subject = "the record" if rest == 1 else f"the {rest:,} records"
-        subject += "" if report.undoes else agreeing(rest, " that was|were read")
-    if len(fates) == 1:
-        return f"{subject.capitalize()} {agreeing(rest, *fates)}."
-    return f"Of {subject}, {joined([f'{count:,} {agreeing(count, fate)}' for fate, count in fates.items()])}."
 
 
 def input_names(report: Report) -> str:
@@ -178,34 +109,8 @@ def status(report: Report) -> StatusText:
     )
 
 
-def meanings(report: Report) -> dict[str, str]:
-    return (
-        _MEANINGS | ({} if report.writes else _MEANINGS_WITHOUT_WRITING) | (_MEANINGS_IN_UNDO if report.undoes else {})
-    )
-
-
 def duration(seconds: float) -> str:
     return f"{seconds * 1000:.0f} ms" if seconds < 1 else f"{seconds:,.1f} s"
-
-
-def _fates(report: Report) -> Counter[str]:
-    words = _FATES | ({} if report.writes else _FATES_WITHOUT_WRITING) | (_FATES_IN_UNDO if report.undoes else {})
-    fates: Counter[str] = Counter()
-    for outcome, count in report.counts.items():
-        if outcome != Outcome.REJECTED:
-            fates[words.get(outcome, f"is|are {outcome}")] += count
-    fates[_COPY_OF_A_REJECTED_RECORD] = copies = _copies_of_rejected_records(report)
-    fates[words[Outcome.DUPLICATE]] -= copies
-    return +fates
-
-
-def _copies_of_rejected_records(report: Report) -> int:
-    copies = report.ids.get(Outcome.DUPLICATE, [])
-    rejected = set(copies)
-    for outcome, ids in report.ids.items():
-        if outcome != Outcome.DUPLICATE and rejected:
-            rejected.difference_update(ids)
-    return sum(each in rejected for each in copies)
 
 
 def _title(report: Report) -> str:

@@ -117,7 +117,8 @@ def _explanation(cause: Cause) -> Iterator[str]:
     yield f"{style(printable(cause.full_title), bold=True)} [{cause.code}]"
     for example in cause.examples[:1]:
         yield printable(f"  In    {example.source}")
-        yield printable(f"  At    {example.finding.path or '/'}" + (f" of {example.id}" if example.id else ""))
+        if place := " of ".join(filter(None, [example.finding.path, example.id])):
+            yield printable(f"  At    {place}")
         yield printable(f"  Why   {example.finding.message}")
         if example.finding.hint:
             yield printable(f"  Hint  {example.finding.hint}")

@@ -116,8 +116,13 @@ def _figures(pacing: Pacing, writes: Sequence[Call]) -> dict[str, str]:
     }
 
 
+def was_taken(status: int) -> bool:
+    """Storage answers a write with 201, and a delete with 204 or 207. A 200 is a gateway's page."""
+    return 200 < status < 300
+
+
 def _peak(writes: Sequence[Call]) -> int:
     """The most writes that Storage took at once."""
-    taken = [call for call in writes if 200 < call.status < 300]
+    taken = [call for call in writes if was_taken(call.status)]
     changes = sorted([(call.started, 1) for call in taken] + [(call.started + call.seconds, -1) for call in taken])
     return max(accumulate(change for _, change in changes), default=1)

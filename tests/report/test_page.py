@@ -234,6 +234,16 @@ def test_the_timeline_closes_pauses_and_puts_overlapping_writes_in_lanes(samples
     assert [label for _, label in timeline.ticks] == ["0 s", "2 s", "4 s", "6 s"]
 
 
+def test_the_timeline_keeps_steps_inside_their_stage_and_knows_a_delete_that_succeeded(samples):
+    stage, write = samples.timing.stages[0], samples.timing.writes[0]
+    steps = [stage.steps[0].model_copy(update={"seconds": 0.003, "share": 0.5})] * 2
+    stages = [stage.model_copy(update={"start": 0, "seconds": 0.005, "steps": steps})]
+    writes = [write.model_copy(update={"status": status}) for status in (201, 204, 200, 0)]
+    timeline = lay_out(samples.timing.model_copy(update={"stages": stages, "writes": writes}))
+    assert [step.left + step.width for step in timeline.stages[0][1]] == pytest.approx([0.6, 1])
+    assert [each.fate for each in timeline.writes] == ["succeeded", "succeeded", "failed", "failed"]
+
+
 def test_100_000_rejections_keep_the_document_small(show, sandbox):
     report = load(sandbox, manifest(wellbore("b", well("absent"))))
     [record], [cause] = report.rejected, report.causes

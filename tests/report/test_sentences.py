@@ -3,7 +3,7 @@
 import pytest
 
 from osdu_ingest.records.findings import Code
-from osdu_ingest.report import guidance, sentences
+from osdu_ingest.report import fates, guidance, sentences
 from osdu_ingest.report.build import build_report
 from osdu_ingest.report.cause_titles import cause_title
 from osdu_ingest.state.load import Outcome
@@ -89,7 +89,7 @@ def test_the_status(kind, outcomes, said):
 def test_copies_of_rejected_records_are_not_said_to_be_stored(sandbox):
     faulty = [well("a", Name=1)] * 3
     assert sentences.status(load(sandbox, manifest(*faulty))).detail == "The other 2 records repeat a rejected record."
-    assert sentences.fate_of_the_rest(load(sandbox, manifest(*faulty, well("b"), well("b")))) == (
+    assert fates.fate_of_the_rest(load(sandbox, manifest(*faulty, well("b"), well("b")))) == (
         "Of the other 4 records, 1 is on the platform, 1 repeats the id of another record "
         "and 2 repeat a rejected record."
     )
@@ -100,7 +100,7 @@ def test_copies_of_rejected_records_are_not_said_to_be_stored(sandbox):
     [("load", "not known to be stored"), ("verify", "not fully checked"), ("undo", "not known to be taken back")],
 )
 def test_pending_claims_no_knowledge(kind, meaning):
-    assert sentences.meanings(report_of(kind, "pending"))["pending"] == meaning
+    assert fates.meanings(report_of(kind, "pending"))["pending"] == meaning
 
 
 @pytest.mark.parametrize(
@@ -155,4 +155,6 @@ def test_a_breach_of_the_schema_is_told_by_its_field(topic, title):
 
 
 def test_an_unfinished_run_does_not_pass_for_a_full_check():
-    assert guidance.unchecked(report_of("load", "pending")).startswith("The run stopped early")
+    stopped = "The run stopped early, so the counts may lack records, and more may be rejected."
+    assert guidance.unchecked(report_of("load", "pending")) == stopped
+    assert guidance.unchecked(report_of("dry-run", "pending")).endswith(f"reject records. {stopped}")
