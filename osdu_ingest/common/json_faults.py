@@ -11,7 +11,7 @@ from osdu_ingest.common.json_text import RepeatedKey, excerpt
 _STRING_OR_CONSTANT = re.compile(r'"(?:[^"\\]++|\\.)*+"|(-?Infinity|NaN)')
 
 
-def explain_fault(text: bytes, error: Exception) -> str:
+def explain_fault(text: bytes, error: Exception, whole: str = "file") -> str:
     """Name the place or the key that caused `error`. This is slow, so use it only on text known to be faulty."""
     try:
         document = text.decode()
@@ -28,7 +28,7 @@ def explain_fault(text: bytes, error: Exception) -> str:
         if not bad.doc.strip():
             return "it is empty"
         found = bad.doc[bad.pos : bad.pos + 30].splitlines()
-        near = f"at {excerpt(found[0])}" if found else "where the file ends"
+        near = f"at {excerpt(found[0])}" if found else f"where the {whole} ends"
         return f"{bad.msg.removesuffix(' at')} on line {bad.lineno}, column {bad.colno}, {near}"
     except (ValueError, RecursionError) as bad:
         return str(bad)

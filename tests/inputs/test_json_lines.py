@@ -28,7 +28,10 @@ def test_a_finding_names_its_line(sandbox, tmp_path):
 
 @pytest.mark.parametrize(
     ("line", "said"),
-    [('{"id": "a", ', "on line 2, column 12"), ('{"data": {"a": 1, "a": 2}, "id": "x"}', 'key "a" is repeated')],
+    [
+        ('{"id": "a", ', "column 12, where the line ends"),
+        ('{"data": {"a": 1, "a": 2}, "id": "x"}', 'key "a" is repeated'),
+    ],
 )
 def test_a_faulty_line_rejects_the_file_and_is_named(sandbox, tmp_path, line, said):
     (tmp_path / "in.jsonl").write_text("\n".join([*lines(well("a")), line, *lines(well("b"))]))

@@ -33,7 +33,7 @@ class JsonLinesReader(Reader):
                 decode_exactly(bytes(line))
             except ValueError as fault:
                 # The line breaks before it make the explanation count lines as the file does.
-                cause = explain_fault(b"\n" * (number - 1) + bytes(line).rstrip(), fault)
+                cause = explain_fault(b"\n" * (number - 1) + bytes(line).rstrip(), fault, whole="line")
                 return Finding(Code.INVALID_JSON, "", f"Line {number} is not valid JSON: {cause}.")
         return Finding(Code.INVALID_JSON, "", f"The file is not valid JSON Lines: {explain_fault(b'null', error)}.")
 

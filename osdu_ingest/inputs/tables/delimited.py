@@ -30,16 +30,17 @@ def delimited_grids(content: bytes, encoding: str | None) -> list[Grid]:
 
 def _require_text(content: bytes, encoding: str) -> None:
     remedy = "Save it as CSV in UTF-8, or name its encoding with --encoding, such as --encoding cp1252."
+    name = encoding.removesuffix("-sig").upper()
     try:
         text = content.decode(encoding)
     except UnicodeDecodeError as bad:
         line = bad.object[: bad.start].decode(encoding, "replace").count("\n") + 1
         place = f"byte 0x{bad.object[bad.start]:02X} on line {line}"
-        raise TableFault(f"The file is not {encoding.removesuffix('-sig').upper()} ({place}). {remedy}") from None
+        raise TableFault(f"The file is not {name} ({place}). {remedy}") from None
     except (LookupError, UnicodeError):
         raise TableFault(f"--encoding {encoding} names no encoding of text files. Try cp1252 or utf-16-le.") from None
     if "\0" in text:
-        raise TableFault(f"The file holds zero bytes, so it is not text in {encoding.upper()}. {remedy}")
+        raise TableFault(f"The file holds zero bytes, so it is not text in {name}. {remedy}")
 
 
 def _rows(content: bytes, encoding: str, delimiter: str) -> Iterator[Row]:

@@ -44,7 +44,8 @@ def _from_yaml(content: bytes) -> Any:
         root = yaml.compose(content, yaml.BaseLoader)
     except yaml.MarkedYAMLError as error:
         line = f" on line {error.problem_mark.line + 1}" if error.problem_mark else ""
-        raise MapFault(f"It is not sound YAML{line}: {error.problem}. Text with {{{{ needs quotes.") from None
+        advice = "Indent with plain spaces, and put quotes around text with {{."
+        raise MapFault(f"It is not sound YAML{line}: {error.problem}. {advice}") from None
     except yaml.YAMLError:
         raise MapFault("It is not UTF-8 text.") from None
     return root and _value(root, count())
