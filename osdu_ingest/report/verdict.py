@@ -2,7 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
-from itertools import accumulate
+from itertools import accumulate, pairwise
 
 from osdu_ingest.common.phrases import counted
 from osdu_ingest.records.limits import MAX_RECORDS_PER_WRITE
@@ -12,6 +12,8 @@ from osdu_ingest.state.meter import Call, Pacing, StageMeasures, Step, is_write
 
 # A stage that keeps a core this busy is not really waiting, whatever its main thread does.
 _CPU_BOUND_SHARE = 0.75
+# A reply takes time to arrive, so for a moment a write seems to overlap the one that got its place.
+_SHARE_AT_CAPACITY = 0.1
 _SECONDS_WORTH_TUNING = 1
 _UPLOADING_CALLS = (("store", "upload"), ("dataset", "location"))
 
@@ -109,7 +111,7 @@ def _within_storage(pacing: Pacing, writes: Sequence[Call], seconds: float) -> L
 
 def _figures(pacing: Pacing, writes: Sequence[Call]) -> dict[str, str]:
     return {
-        "peak": counted(_peak(writes), "write"),
+        "peak": counted(_peak(writes, _SHARE_AT_CAPACITY), "write"),
         "in_flight": counted(pacing.in_flight, "write"),
         "batch_size": counted(pacing.batch_size, "record"),
         "deadline": f"{pacing.deadline_seconds or 0:.3g} s",
@@ -121,8 +123,13 @@ def was_taken(status: int) -> bool:
     return 200 < status < 300
 
 
-def _peak(writes: Sequence[Call]) -> int:
-    """The most writes that Storage took at once."""
+def _peak(writes: Sequence[Call], share: float = 0) -> int:
+    """The most writes that Storage took at once, for more than this share of the time that it had any."""
     taken = [call for call in writes if was_taken(call.status)]
     changes = sorted([(call.started, 1) for call in taken] + [(call.started + call.seconds, -1) for call in taken])
-    return max(accumulate(change for _, change in changes), default=1)
+    levels = accumulate(change for _, change in changes)
+    spells = [(level, end - start) for level, ((start, _), (end, _)) in zip(levels, pairwise(changes), strict=False)]
+    spells.sort(reverse=True)
+    least = share * sum(seconds for level, seconds in spells if level)
+    lasted = accumulate(seconds for _, seconds in spells)
+    return next((level for (level, _), seconds in zip(spells, lasted, strict=True) if seconds > least), 1)

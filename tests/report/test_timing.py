@@ -6,7 +6,9 @@ import time
 
 import pytest
 
+from osdu_ingest.report import verdict
 from osdu_ingest.sandbox import Sandbox
+from osdu_ingest.state.meter import Call
 from osdu_ingest.testing import manifest, well, wellbore
 from tests.support.loading import load, write_json
 
@@ -37,6 +39,11 @@ def test_a_platform_with_two_slots_is_rarely_throttled_and_the_verdict_says_so()
     assert (report.ok, statuses.count(201)) == (True, 50)
     assert 0 < statuses.count(429) <= 20
     assert "took 2 writes at once and refused more" in report.timing.verdict.text
+
+
+def test_a_reply_that_is_slow_to_arrive_does_not_count_as_a_further_slot():
+    writes = [Call("storage", "write", start, 1.01, 201, 20) for start in (0, 0.5, 1, 1.5, 2)]
+    assert (verdict._peak(writes), verdict._peak(writes, verdict._SHARE_AT_CAPACITY)) == (3, 2)
 
 
 def test_the_figures_agree_with_what_the_platform_saw(sandbox):
