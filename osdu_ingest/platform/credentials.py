@@ -52,7 +52,8 @@ class Credentials:
             self._denial = str(denial)
             raise
         except TransientError as error:
-            error.may_still_run = False  # the call that needed the token was never sent
+            # The call that needed the token was never sent, and the status is not its service's.
+            error.may_still_run, error.status = False, None
             raise
         self._on_secret(self._token)
         now = time.monotonic()

@@ -76,3 +76,12 @@ def test_work_products_are_stored_exactly_once_although_a_fifth_of_all_calls_fai
     assert len(sandbox.records()) == 10_002
     assert_written_once(sandbox, sandbox.records())
     assert sandbox.faults.injected
+
+
+def test_a_failure_to_renew_the_token_is_not_taken_for_a_failed_write(sandbox):
+    sandbox.faults = Faults(rate=0, hang_seconds=0).fail("token", "server-error", times=1, after=1)
+    sandbox.fail("storage.write", "token-expiry", times=1)
+    sandbox.fail("storage.write", "lost-reply", times=1)
+    assert counts(load(sandbox, wells(1), auth=client_of(sandbox))) == {"created": 1}
+    assert [call.fault for call in sandbox.calls if call.fault] == ["token-expiry", "server-error", "lost-reply"]
+    assert len(sandbox.writes) == 1
