@@ -4,9 +4,15 @@ from collections.abc import Collection, Iterator, Sequence
 from contextlib import contextmanager, nullcontext
 from typing import TYPE_CHECKING, Any
 
-from airflow.providers.common.compat.sdk import AirflowException, AirflowFailException, BaseOperator
+from airflow.providers.common.compat.sdk import (
+    AirflowException,
+    AirflowFailException,
+    AirflowSkipException,
+    BaseOperator,
+)
 from airflow.providers.common.compat.version_compat import AIRFLOW_V_3_0_PLUS
 
+from osdu_ingest.airflow import xcom
 from osdu_ingest.airflow.hook import OsduHook
 from osdu_ingest.airflow.links import ReportLink
 from osdu_ingest.airflow.progress import CAUSE, ProgressNotes
@@ -30,6 +36,16 @@ class LoadFailed(IngestError):
 def raise_outage(load: Load) -> None:
     if load.state.outage:
         raise (AccessDenied if load.state.access_denied else PlatformError)(load.state.outage)
+
+
+def require_success(run: Run, task_id: str) -> None:
+    """For a task that starts however that one ended. Unlike a skipped task, a failed one is cleared along with it."""
+    states = {each.state for each in run.states([task_id])}
+    if states == {"skipped"}:
+        raise AirflowSkipException("There is nothing to load.")
+    if states != {"success"}:
+        run.push(**{xcom.BLOCKED: True})
+        raise LoadFailed(f"This task did nothing, since {task_id} did not succeed.")
 
 
 class OsduOperator(BaseOperator):

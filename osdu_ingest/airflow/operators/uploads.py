@@ -6,9 +6,10 @@ from functools import partial
 from typing import TYPE_CHECKING, Any
 
 from osdu_ingest.airflow import xcom
-from osdu_ingest.airflow.operators.base import OsduOperator
+from osdu_ingest.airflow.operators.base import OsduOperator, require_success
+from osdu_ingest.airflow.operators.intervals import OsduSaveIntervalOperator, interval_of
 from osdu_ingest.airflow.operators.landed import root_of
-from osdu_ingest.airflow.operators.landing import MAX_SHARES, OsduSaveIntervalOperator, interval_of, require_success
+from osdu_ingest.airflow.operators.planning import MAX_SHARES
 from osdu_ingest.airflow.run import Run
 from osdu_ingest.common.phrases import counted
 from osdu_ingest.state.load import Load

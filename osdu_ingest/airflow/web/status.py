@@ -3,9 +3,10 @@
 from dataclasses import dataclass, field
 from typing import Literal
 
+from osdu_ingest.airflow import task_ids
 from osdu_ingest.airflow.web.own_report import OwnReport, concluding_task, own_report
 from osdu_ingest.airflow.web.run_facts import RunFacts
-from osdu_ingest.airflow.web.steps import START_TASK_ID, Step, step_of
+from osdu_ingest.airflow.web.steps import Step, step_of
 from osdu_ingest.common.phrases import counted
 
 Tone = Literal["neutral", "busy", "good", "warning", "bad"]
@@ -95,7 +96,7 @@ def _notes_on(report: OwnReport, steps: list[Step]) -> list[str]:
         f"The step “{step.title}” ran again after this report was written. Clear it with its downstream tasks to get "
         "a new report."
         for step in steps[: order.index(report.author)]
-        if step.task.task_id != START_TASK_ID and _ran_after(step, report)
+        if step.task.task_id != task_ids.START and _ran_after(step, report)
     ]
 
 

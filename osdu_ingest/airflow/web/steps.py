@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass
 
+from osdu_ingest.airflow import task_ids
 from osdu_ingest.airflow.config import Config
 from osdu_ingest.airflow.links import log_path
 from osdu_ingest.airflow.progress import CAUSE, Progress, read_progress
@@ -10,19 +11,17 @@ from osdu_ingest.airflow.xcom import BLOCKED
 from osdu_ingest.errors import UsageError
 from osdu_ingest.state.stages import Stage
 
-START_TASK_ID = "update_status_running_task"
-
 _TITLES = {
-    START_TASK_ID: "Start the run",
-    "plan_landing_task": "Find the files",
+    task_ids.START: "Start the run",
+    task_ids.PLAN: "Find the files",
     Stage.VALIDATE.task_id: "Validate the records",
     Stage.CHECK.task_id: "Check the references",
-    "plan_uploads_task": "Plan the uploads",
-    "upload_files_task": "Upload the files",
+    task_ids.PLAN_UPLOADS: "Plan the uploads",
+    task_ids.UPLOAD: "Upload the files",
     Stage.SAVE.task_id: "Compare and save",
-    "update_status_finished_task": "Write the report",
-    "rehearse_task": "Rehearse the backfill",
-    "undo_run_task": "Undo the load",
+    task_ids.FINISH: "Write the report",
+    task_ids.REHEARSE: "Rehearse the backfill",
+    task_ids.UNDO: "Undo the load",
 }
 _STATES = {
     None: "Not started",
