@@ -14,7 +14,8 @@ _REPAIR = """
 ### If the run fails
 
 A run fails if a record is rejected, although it stores the records that are sound. Mend the cause that the report
-gives. Then clear the run with **Only failed tasks**. The input is read and checked again, and nothing is stored twice.
+gives. Then choose **Clear** on the run, with **Clear only failed tasks**. The input is read and checked again, and
+nothing is stored twice.
 """
 
 
@@ -37,6 +38,8 @@ def scheduled(period: PeriodName, companions: tuple[str, str] | None = None) -> 
         if companions
         else "To rehearse a backfill, or to choose files in a form, define this DAG with `landing_dags`."
     )
+    longer = f" A {period} loads only if its first day is among the dates, and the folders of its days load with it."
+    longer = "" if period == "day" else longer
     return f"""
 ## Load each {period}'s landing folder into OSDU
 
@@ -46,7 +49,7 @@ Once a {period} has ended in UTC, its run loads the folder of that {period} unde
 
 To load earlier folders, choose **Trigger**, then **Backfill**, and pick the first and the last date. Leave the times
 empty, and keep **Max Active Runs** at 1, so that the oldest folder loads first. Loading a folder again never reverts
-what a later one has stored.
+what a later one has stored.{longer}
 
 A single run loads the folder of its logical date in Airflow's default time zone, which may not be your browser's.
 Airflow names a run after the moment when it is due. The folder that it loads is on its report's tab.
@@ -72,6 +75,7 @@ Choose **Trigger** and pick the first and the last day. The run goes through eac
 {period} sees what the earlier ones would have stored. **This DAG cannot write to the platform.**
 
 The run fails if the backfill would. It cannot foresee that Storage refuses a write, for example for lack of rights.
+Correct any rejected records in their folders, which the backfill reads.
 {_RESULT}"""
 
 

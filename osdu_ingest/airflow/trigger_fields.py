@@ -43,7 +43,7 @@ _SECTIONS: dict[str | None, dict[str, _Field]] = {
             "--country",
         ),
         "overwrite": _Field(
-            "Replace the records' own",
+            "Replace access and legal tags",
             "Replace each record's own owners, viewers, legal tags and countries with those that you filled in above.",
             "--overwrite",
         ),

@@ -22,8 +22,9 @@ class Share(TypedDict):
     count: int
     files: int
     period: PeriodName
-    scope: str  # the DAG among whose intervals the run takes its place
-    folders: str  # what the run loads, in a few words
+    # A run that was planned before an upgrade lacks these two.
+    scope: NotRequired[str]  # the DAG among whose intervals the run takes its place
+    folders: NotRequired[str]  # what the run loads, in a few words
     data_folders: NotRequired[list[str]]  # under the landing root, if datasets' files are to be uploaded
 
 

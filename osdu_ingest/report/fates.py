@@ -62,9 +62,13 @@ _COPY_OF_A_REJECTED_RECORD = "repeats|repeat a rejected record"
 
 
 def meanings(report: Report) -> dict[str, str]:
-    return (
-        _MEANINGS | ({} if report.writes else _MEANINGS_WITHOUT_WRITING) | (_MEANINGS_IN_UNDO if report.undoes else {})
-    )
+    words = _MEANINGS | ({} if report.writes else _MEANINGS_WITHOUT_WRITING)
+    return words | (_MEANINGS_IN_UNDO if report.undoes else {}) | _in_a_rehearsal(report)
+
+
+def _in_a_rehearsal(report: Report) -> dict[str, str]:
+    """What an earlier folder would have stored is not on the platform yet."""
+    return {Outcome.UNCHANGED: "would be stored already"} if report.route == "rehearsal" else {}
 
 
 def fate_of_the_rest(report: Report) -> str:
@@ -85,6 +89,7 @@ def fate_of_the_rest(report: Report) -> str:
 
 def _fates(report: Report) -> Counter[str]:
     words = _FATES | ({} if report.writes else _FATES_WITHOUT_WRITING) | (_FATES_IN_UNDO if report.undoes else {})
+    words |= _in_a_rehearsal(report)
     fates: Counter[str] = Counter()
     for outcome, count in report.counts.items():
         if outcome != Outcome.REJECTED:

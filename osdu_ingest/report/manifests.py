@@ -71,7 +71,7 @@ def _write(work: WorkFolder, load: Load, indexes: Iterable[int], path: Path) -> 
     for index in indexes:
         entry = load.entries[index]
         versions.pop(entry.id, None)  # a parent that is written too gets its version when both are loaded
-        if entry.size:  # a record past the size limit was never kept
+        if entry.size and index not in load.replaced:  # a record past the size limit was never kept
             groups[scope_of(entry)].append(index)
         if entry.id in in_doubt and entry.surrogate_key is not None:
             keys[scope_of(entry)][reference_to(entry.id)] = entry.surrogate_key

@@ -8,14 +8,15 @@ from osdu_ingest.report.build import build_report
 from osdu_ingest.report.files import write_report
 from osdu_ingest.report.manifests import write_rejected, write_resolved
 from osdu_ingest.report.model import Report, Route
-from osdu_ingest.state.load import Load
+from osdu_ingest.state.load import Load, Outcome
 from osdu_ingest.state.run_folders import PAGE, REJECTED, REPORT, REPORT_FILES, RESOLVED
 from osdu_ingest.state.work_folder import WorkFolder
 
 
 def publish(work: WorkFolder, load: Load, folder: Path, with_resolved: bool, route: Route) -> Report:
     report = publish_pages(load, folder, route)
-    manifests = {REJECTED: (write_rejected, bool(report.rejected)), RESOLVED: (write_resolved, with_resolved)}
+    any_to_correct = not load.replaced.issuperset(load.having(Outcome.REJECTED))
+    manifests = {REJECTED: (write_rejected, any_to_correct), RESOLVED: (write_resolved, with_resolved)}
     for name, (write, wanted) in manifests.items():
         if wanted:
             write(work, load, folder / name)

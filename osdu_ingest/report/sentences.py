@@ -5,7 +5,7 @@ from typing import NamedTuple
 from rich.filesize import decimal
 
 from osdu_ingest.common.phrases import agreeing, counted, joined, printable
-from osdu_ingest.report.fates import fate_of_the_rest
+from osdu_ingest.report.fates import fate_of_the_rest, meanings
 from osdu_ingest.report.model import Report
 from osdu_ingest.state.load import Outcome
 
@@ -68,7 +68,7 @@ def files_line(report: Report) -> str:
         return ""
     fates = {
         _UPLOADED.get(report.mode, "would be uploaded"): uploads.uploaded,
-        "already on the platform": uploads.already_stored,
+        meanings(report)[Outcome.UNCHANGED]: uploads.already_stored,
         _NOT_UPLOADED.get(report.mode, "not uploaded"): uploads.not_uploaded,
     }
     parts = [f"{count.files:,} {fate} ({decimal(count.bytes)})" for fate, count in fates.items() if count.files]

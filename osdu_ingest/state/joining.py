@@ -1,8 +1,11 @@
 """Makes one state of several: those of a load's parts, or those of a rehearsal's intervals."""
 
+from collections import Counter
+
 import msgspec
 
 from osdu_ingest.state.load import State
+from osdu_ingest.state.meter import StageMeasures, Step
 
 
 def append_state(whole: State, part: State) -> None:
@@ -23,3 +26,27 @@ def append_state(whole: State, part: State) -> None:
     whole.withdrawn, whole.kept = part.withdrawn, part.kept  # these say what is left at the end
     whole.partition, whole.options = part.partition, part.options
     whole.outage, whole.not_pruned = whole.outage or part.outage, whole.not_pruned or part.not_pruned
+
+
+def as_one(tasks: list[StageMeasures]) -> StageMeasures:
+    """Time in which several tasks ran counts once. Otherwise parallel uploads would look slower than they were."""
+    tasks = sorted(tasks, key=lambda task: task.started)
+    seconds = reached = 0.0
+    for task in tasks:
+        end = max(task.started + task.seconds, reached)
+        seconds, reached = seconds + end - max(task.started, reached), end
+    task_seconds = sum(task.seconds for task in tasks)
+    steps: dict[Step, float] = {}
+    for task in tasks:
+        for step, spent in task.steps.items():
+            steps[step] = steps.get(step, 0) + spent * seconds / task_seconds
+    return StageMeasures(
+        tasks[0].name,
+        tasks[0].started,
+        seconds,
+        sum(task.cpu_seconds for task in tasks),
+        steps,
+        [call for task in tasks for call in task.calls],
+        dict(sum((Counter(task.retries) for task in tasks), Counter())),
+        processes=round(task_seconds / seconds),
+    )

@@ -138,6 +138,10 @@ class State(msgspec.Struct):
         return (self.outage or "").startswith(AccessDenied.OPENING)
 
     @property
+    def has_faults(self) -> bool:
+        return bool(self.findings or self.not_pruned or any(note.finding for note in self.files))
+
+    @property
     def dry_run(self) -> bool:
         return bool(self.options.get("dry_run"))
 
@@ -149,6 +153,7 @@ class Load:
     parts: list[str] = field(default_factory=list)  # what names this load in its work folder
     entries: list[Entry] = field(default_factory=list)
     state: State = field(default_factory=State)
+    replaced: set[int] = field(default_factory=set)  # in a rehearsal, the records whose ids a later interval has
     _pool: FindingPool = field(default_factory=FindingPool, init=False, repr=False, compare=False)
 
     @property
@@ -164,8 +169,7 @@ class Load:
             return "no-input"
         if not _DIFFERENCES.isdisjoint(state.outcomes):
             return "differences"
-        has_faults = state.findings or state.not_pruned or any(note.finding for note in state.files)
-        return "rejections" if has_faults else "complete"
+        return "rejections" if state.has_faults else "complete"
 
     def having(self, *outcomes: Outcome) -> Iterator[int]:
         return (index for index, outcome in enumerate(self.state.outcomes) if outcome in outcomes)

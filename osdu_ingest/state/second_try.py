@@ -1,4 +1,4 @@
-"""A note in the work folder that a save left something undone, so that the next one looks at the input afresh."""
+"""A note in the work folder that a save task has looked at the input afresh, as each later attempt then does too."""
 
 from collections.abc import Sequence
 

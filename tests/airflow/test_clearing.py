@@ -4,12 +4,12 @@ import pytest
 from airflow.providers.common.compat.sdk import AirflowException, AirflowFailException
 
 from osdu_ingest.airflow import operators
-from osdu_ingest.airflow.dags import ingest_dag, landing_dag
+from osdu_ingest.airflow.dags import ingest_dag, landing_dag, undo_dag
 from osdu_ingest.report.text import render_text
 from osdu_ingest.testing import manifest, well, wellbore
-from tests.airflow.chains import check, finish, ingest, land, report_of, save
+from tests.airflow.chains import check, finish, ingest, land, report_of, save, validate_interval
 from tests.airflow.deliveries import DAY_1, names, put
-from tests.airflow.payloads import CHECK, FINISH, SAVE, VALIDATE, result, without_run
+from tests.airflow.payloads import CHECK, FINISH, PLAN, SAVE, UNDO, VALIDATE, result, without_run
 from tests.support.loading import write_json
 
 PARENT = well("parent")
@@ -67,6 +67,16 @@ def test_a_landing_folder_is_read_as_it_is_now(run_operator, root, sandbox, uplo
     (root / DAY_1 / "broken.json").unlink()
     last = again(run_operator, landing_dag(upload_files=upload_files).get_task(SAVE))
     assert (without_run(last["summary"]), names(sandbox)["a"]) == ("3 records: 3 created.", "mended")
+
+
+def test_a_run_that_was_planned_before_an_upgrade_can_be_validated_again(run_operator, root, sandbox):
+    put(root / DAY_1 / "a.json", well("a"))
+    validate_interval(run_operator, DAY_1)
+    (share,) = run_operator.xcom(PLAN)["return_value"]
+    older = {key: share[key] for key in ("plan", "index", "count", "files", "period")}
+    run_operator(operators.OsduValidateShareOperator(task_id=VALIDATE, share=older), map_index=0)
+    run_operator(landing_dag().get_task(CHECK))
+    assert without_run(again(run_operator, landing_dag().get_task(SAVE))["summary"]) == "1 record: 1 created."
 
 
 def test_a_load_that_succeeded_is_not_read_again(run_operator, root, sandbox):
@@ -130,3 +140,20 @@ def test_the_failure_says_truly_what_became_of_the_other_records(run_operator, r
 def test_the_report_gives_airflows_ways_to_repair_and_undo(run_operator):
     text = render_text(report_of(ingest(run_operator, {"manifest": manifest(ORPHAN, well("good"))})))
     assert "trigger the DAG Osdu_ingest_undo" in text and "osdu-ingest undo" not in text
+
+
+def test_the_report_names_each_run_that_must_be_undone_after_corrections(run_operator, root, sandbox):
+    put(root / DAY_1 / "a.json", well("a", Name="first"), well("b", Name=5), ORPHAN)
+    first = land(run_operator, DAY_1)
+    assert not report_of(first).notes
+    put(root / DAY_1 / "a.json", well("a", Name="second"), well("b"), ORPHAN)
+    with pytest.raises(AirflowFailException):
+        run_operator(landing_dag().get_task(SAVE))
+    second = run_operator.xcom(SAVE)["run"]
+    put(root / DAY_1 / "b.json", PARENT)
+    last = again(run_operator, landing_dag().get_task(SAVE))
+    assert f"as {first['run']} and then as {second}." in report_of(last).notes[0]
+    for run in last["run"], second, first["run"]:
+        run_operator.run_id = f"undo-{run}"
+        run_operator(undo_dag().get_task(UNDO), {"run": run})
+    assert sandbox.records() == {}

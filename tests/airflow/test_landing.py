@@ -161,7 +161,7 @@ def test_a_task_that_is_left_from_a_wider_plan_does_not_count(run_operator, root
     run_operator(validate_share(run_operator(plan())["return_value"][0]), map_index=0)
     run_operator(operators.OsduCheckSharesOperator(task_id=CHECK))
     run_operator(operators.OsduSaveIntervalOperator(task_id=SAVE))
-    assert without_run(run_operator(finish())["summary"]) == "1 record: 1 unchanged."
+    assert run_operator(finish())["summary"].startswith("1 record: 1 unchanged. Before it was cleared")
 
 
 @pytest.mark.parametrize(

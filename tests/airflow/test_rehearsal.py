@@ -1,5 +1,6 @@
 """The rehearsal of a backfill, set beside the backfill itself."""
 
+import json
 import random
 from collections import Counter
 from contextlib import suppress
@@ -15,8 +16,8 @@ from osdu_ingest.landing.periods import periods_of
 from osdu_ingest.landing.rehearsed_platform import Writes, turn_into_rehearsal
 from osdu_ingest.platform.storage import Storage
 from osdu_ingest.testing import well, wellbore
-from tests.airflow.chains import land, report_of
-from tests.airflow.deliveries import DAY_1, DAY_2, DAY_3, put
+from tests.airflow.chains import ingest, land, report_of
+from tests.airflow.deliveries import DAY_1, DAY_2, DAY_3, names, put
 from tests.support.datasets import dataset
 
 REHEARSE = "rehearse_task"
@@ -55,6 +56,32 @@ def test_day_2_sees_day_1_and_day_1_does_not_see_day_2(run_operator, root, sandb
     )
     assert "and rehearse again" in Path(xcom["report"]).with_name("report.html").read_text()
     assert (sandbox.records(), sandbox.count("storage.write")) == ({}, 0)
+
+
+def test_the_download_has_only_the_last_days_copy_of_a_record_and_loads(run_operator, root, sandbox):
+    put(root / DAY_1 / "a.json", well("mended", Name=1), well("bad", Name=1), well("same"))
+    put(root / DAY_2 / "a.json", well("mended"), well("bad", Name=2), well("same"))
+    xcom = rehearse(run_operator)
+    assert "1 would be stored already" in xcom["errors"]
+    assert [each.name for each in report_of(xcom).timing.stages] == ["validate", "check references", "save"]
+    download = Path(xcom["report"]).with_name("rejected.json")
+    corrected = json.loads(download.read_text().replace('"Name": 2', '"Name": "2"'))
+    put(root / DAY_3 / "a.json", well("bad"))
+    assert len(report_of(rehearse(run_operator)).rejected) == 3 and not download.exists()
+    ingest(run_operator, {"manifest": corrected})
+    assert names(sandbox) == {"bad": "2"}
+
+
+@pytest.mark.parametrize("name", ["without-a-map.csv", "broken.json"])
+def test_it_fails_like_the_backfill_if_one_day_has_files_but_no_record(run_operator, root, sandbox, name):
+    put(root / DAY_1 / "a.json", well("a"))
+    (root / DAY_2).mkdir()
+    (root / DAY_2 / name).write_text("{")
+    options = {"allow_rejections": True}
+    xcom = rehearse(run_operator, options=options)
+    assert f"No input was readable in {DAY_2}" in xcom["errors"]
+    assert [each.source for each in report_of(xcom).rejected_files] == [f"{DAY_2}/{name}"]
+    assert land(run_operator, DAY_2, options)["errors"]
 
 
 def random_delivery(draw):

@@ -51,7 +51,7 @@ class OsduSaveIntervalOperator(OsduSaveOperator):
         with turn_to_save(run, scope, self.log):
             super().carry_out(run)
 
-    def run_stage(self, run: Run, parts: list[str], job: "Job") -> Load:
+    def save(self, run: Run, parts: list[str], job: "Job") -> Load:
         from osdu_ingest.landing.saving import save_interval
 
         if not job.history:

@@ -6,18 +6,20 @@ from datetime import UTC, date, datetime, time
 from typing import Any
 
 from osdu_ingest.airflow.links import RejectedLink, ReportLink
-from osdu_ingest.airflow.operators.base import OsduOperator, raise_outage
+from osdu_ingest.airflow.operators.base import LoadFailed, OsduOperator, raise_outage
 from osdu_ingest.airflow.operators.landed import Deliveries, root_of
 from osdu_ingest.airflow.operators.reporting import announce_alone, publish_load
 from osdu_ingest.airflow.operators.saving import fail_unless_loaded
 from osdu_ingest.airflow.operators.stages import tally
 from osdu_ingest.airflow.operators.validating import load_options
 from osdu_ingest.airflow.run import Run
+from osdu_ingest.common.phrases import joined
 from osdu_ingest.errors import UsageError
 from osdu_ingest.landing.periods import PERIODS, interval_folders, landed_folders, periods_of
 from osdu_ingest.state.load import Load
 
 _YEARS = range(1900, 2200)
+_NAMED = 10
 
 
 class OsduRehearseOperator(OsduOperator):
@@ -42,13 +44,17 @@ class OsduRehearseOperator(OsduOperator):
 
         withdraw(run.reports)
         first_day, last_day = _days_to_rehearse(run)
-        if not (load := self._rehearse(run, first_day, last_day)):
+        load, without_records = self._rehearse(run, first_day, last_day)
+        if not load:
             raise UsageError(f"No file has landed from {first_day} to {last_day}, so there is nothing to rehearse.")
         announce_alone(self, run, load, publish_load(self, run, load, "rehearsal"))
         raise_outage(load)
-        fail_unless_loaded(run, load)
+        if without_records:  # such a run fails even where rejections are allowed
+            raise LoadFailed(f"No input was readable in {joined(without_records, _NAMED)}. The report says why.")
+        fail_unless_loaded(run, load, "rehearsal")
 
-    def _rehearse(self, run: Run, first_day: date, last_day: date) -> Load | None:
+    def _rehearse(self, run: Run, first_day: date, last_day: date) -> tuple[Load | None, list[str]]:
+        """All intervals as one load, and the names of those whose files give no record."""
         from osdu_ingest.landing.ranks import Ranking
         from osdu_ingest.landing.rehearsal import Rehearsal
         from osdu_ingest.landing.saving import Interval
@@ -58,6 +64,7 @@ class OsduRehearseOperator(OsduOperator):
         run.push(folders=[name for name, _, _ in intervals])
         # A dry run would leave nothing for the next interval to see.
         options = load_options(run).model_copy(update={"dry_run": False})
+        without_records = []
         with self.connect(run) as platform, Rehearsal(run.work, platform, config.history_root, root) as rehearsal:
             for name, folders, end in intervals:
                 if validated := self.deliveries.validate(self, run, platform, folders, options):
@@ -66,9 +73,11 @@ class OsduRehearseOperator(OsduOperator):
                         validated, Interval.of(self.scheduled_dag_id, ranking, config.folders, partition)
                     )
                     self.log.info("Rehearsed %s: %s.", name, tally(load))
+                    if load.status() == "no-input":
+                        without_records.append(name)
                     if load.state.outage:
                         break
-            return rehearsal.result()
+            return rehearsal.result(), without_records
 
     def _intervals(
         self, landed: set[str], first_day: date, last_day: date

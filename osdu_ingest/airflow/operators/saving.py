@@ -2,8 +2,10 @@
 
 from collections.abc import Sequence
 from copy import copy
+from typing import TYPE_CHECKING
 
 from osdu_ingest.airflow import xcom
+from osdu_ingest.airflow.attempts import note_earlier_attempts
 from osdu_ingest.airflow.operators.base import LoadFailed, raise_outage
 from osdu_ingest.airflow.operators.reporting import publish_load
 from osdu_ingest.airflow.operators.stages import LaterStageOperator
@@ -15,6 +17,10 @@ from osdu_ingest.state.load import Load, State
 from osdu_ingest.state.run_folders import REPORT
 from osdu_ingest.state.second_try import SecondTry
 from osdu_ingest.state.stages import Stage
+
+if TYPE_CHECKING:
+    from osdu_ingest.report.model import Route
+    from osdu_ingest.stages.pipeline import Job
 
 _FILES_NAMED = 10
 
@@ -31,8 +37,8 @@ class OsduSaveOperator(LaterStageOperator):
     def parts(self, run: Run) -> list[str]:
         from osdu_ingest.stages.pipeline import run_stage
 
-        second_try = self._second_try(run)
-        if not second_try.is_due:
+        second_try = SecondTry(run.work, super().parts(run))
+        if not (second_try.is_due or _left_something_undone(run, second_try.parts)):
             return second_try.parts
         self.log.info("The last attempt left something undone, so the input is read and checked again.")
         parts = self._present_parts(run) or second_try.parts
@@ -50,8 +56,13 @@ class OsduSaveOperator(LaterStageOperator):
         task.render_template_fields(run.context)
         return task.validate(run)
 
-    def _second_try(self, run: Run) -> SecondTry:
-        return SecondTry(run.work, super().parts(run))
+    def run_stage(self, run: Run, parts: list[str], job: "Job") -> Load:
+        load = self.save(run, parts, job)
+        note_earlier_attempts(load, job)
+        return load
+
+    def save(self, run: Run, parts: list[str], job: "Job") -> Load:
+        return super().run_stage(run, parts, job)
 
     def _present_parts(self, run: Run) -> list[str] | None:
         try:
@@ -71,8 +82,6 @@ class OsduSaveOperator(LaterStageOperator):
         run.push_history_run(load.state.run)
 
     def conclude(self, run: Run, load: Load, before: State | None = None) -> None:
-        if load.state.findings or _unreadable(load) or load.status() in ("rejections", "no-input"):
-            self._second_try(run).note(load.parts)
         if (run.reports / REPORT).exists():  # this task may have been cleared without the one that reports
             publish_load(self, run, load)
             run.push_report()
@@ -80,7 +89,7 @@ class OsduSaveOperator(LaterStageOperator):
         fail_unless_loaded(run, load)
 
 
-def fail_unless_loaded(run: Run, load: Load) -> None:
+def fail_unless_loaded(run: Run, load: Load, route: "Route" = "dag") -> None:
     state, status = load.state, load.status()
     if status == "no-input":
         unread = [note.source for note in state.files if note.finding or not is_marker(note.source)]
@@ -90,12 +99,15 @@ def fail_unless_loaded(run: Run, load: Load) -> None:
         from osdu_ingest.report.build import build_report
         from osdu_ingest.report.sentences import status as status_text
 
-        title, detail = status_text(build_report(load))
+        title, detail = status_text(build_report(load).model_copy(update={"route": route}))
         raise LoadFailed(f"{title}. {detail} The report has the causes.")
 
 
-def _unreadable(load: Load) -> int:
-    return sum(1 for note in load.state.files if note.finding)
+def _left_something_undone(run: Run, parts: Sequence[str]) -> bool:
+    if run.work.latest_stage(parts) is not Stage.SAVE:
+        return False
+    state = run.work.read_state(parts, Stage.SAVE)
+    return state.has_faults or not state.inputs
 
 
 def _listed(names: Sequence[str]) -> str:

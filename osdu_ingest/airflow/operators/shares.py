@@ -53,7 +53,8 @@ class OsduValidateShareOperator(OsduValidateOperator):
         return DataFolder(root_of(run, self.landing_root), folders) if folders else None
 
     def carry_out(self, run: Run) -> None:
-        folders, number, count = self.share["folders"], self.share["index"] + 1, self.share["count"]
+        folders = self.share.get("folders", "this run's folders")
+        number, count = self.share["index"] + 1, self.share["count"]
         run.context["osdu_share"] = f"{folders}, part {number} of {count}" if count > 1 else folders
         if not self.share["files"]:
             xcom.push_part(run.ti, None, None, self.share)

@@ -107,8 +107,8 @@ class OsduSaveUploadedOperator(OsduSaveIntervalOperator):
         require_success(run, self.check_task_id)
         super().carry_out(run)
 
-    def run_stage(self, run: Run, parts: list[str], job: "Job") -> Load:
+    def save(self, run: Run, parts: list[str], job: "Job") -> Load:
         from osdu_ingest.landing.uploading import save_with_staged
 
         job = replace(job, files=root_of(run, self.landing_root))
-        return save_with_staged(parts, job, partial(super().run_stage, run, parts))
+        return save_with_staged(parts, job, partial(super().save, run, parts))
