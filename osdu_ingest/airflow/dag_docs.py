@@ -47,9 +47,14 @@ Once a {period} has ended in UTC, its run loads the folder of that {period} unde
 `{_example(period)}`. **Every run of this DAG writes to the platform**, and unpausing it starts the latest
 {period}'s run. {others.format(*companions or ())}
 
-To load earlier folders, choose **Trigger**, then **Backfill**, and pick the first and the last date. Leave the times
-empty, and keep **Max Active Runs** at 1, so that the oldest folder loads first. Loading a folder again never reverts
-what a later one has stored.{longer}
+### Loading earlier folders
+
+Choose **Trigger**, then **Backfill**, and pick the first and the last date. Leave the times as the form sets them, and
+keep **Max Active Runs** at 1, so that the oldest folder loads first. Loading a folder again never reverts what a later
+one has stored.{longer}
+Airflow drops a **Configuration JSON** in that form unless you also tick **Override parameters**.
+
+### Which folder a run loads
 
 A single run loads the folder of its logical date in Airflow's default time zone, which may not be your browser's.
 Airflow names a run after the moment when it is due. The folder that it loads is on its report's tab.

@@ -69,7 +69,7 @@ _SECTIONS: dict[str | None, dict[str, _Field]] = {
     "Reading the input": {
         "variables": _Field(
             "Placeholders",
-            'The values of the placeholders in the input. For example, {"NAMESPACE": "opendes"} fills {{NAMESPACE}}.',
+            'The values of the placeholders in the input. For example, {"FIELD": "Volve"} fills {{FIELD}}.',
             "--var",
         ),
         "from_partition": _Field(
