@@ -47,6 +47,7 @@ class TransientError(PlatformError):
     ) -> None:
         super().__init__(message)
         self.status = status
+        self.token_status: int | None = None  # what the identity provider answered, if the attempt ended there
         self.retry_after = retry_after
         self.may_still_run = may_still_run  # the request may have reached the service, whose own answer never came
 

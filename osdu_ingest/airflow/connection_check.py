@@ -2,7 +2,6 @@
 
 import re
 from contextlib import closing
-from typing import Any
 from urllib.parse import urlsplit
 
 import requests
@@ -118,13 +117,12 @@ def _refused_token_advice(auth: AuthSettings) -> str:
 
 
 def _address_advice(field: str, error: IngestError) -> str:
-    status: Any = getattr(error, "status", None)
     if not isinstance(error, Refusal | TransientError):  # the transport's only other error
         return (
             f"Check {field}. If it is right, set REQUESTS_CA_BUNDLE on Airflow's servers and workers to a file with "
             "the certificate of your certificate authority."
         )
-    if isinstance(error, TransientError) and status:
+    if isinstance(error, TransientError) and (error.status or error.token_status):
         return f"The server is down or busy, so test again later. If it stays so, check {field}."
     return f"Check {field}, with its http:// or https:// and its port, and that Airflow's server can reach it."
 

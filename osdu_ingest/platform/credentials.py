@@ -53,7 +53,7 @@ class Credentials:
             raise
         except TransientError as error:
             # The call that needed the token was never sent, and the status is not its service's.
-            error.may_still_run, error.status = False, None
+            error.may_still_run, error.token_status, error.status = False, error.status, None
             raise
         self._on_secret(self._token)
         now = time.monotonic()

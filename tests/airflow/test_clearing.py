@@ -106,7 +106,9 @@ def test_only_failed_tasks_finish_a_landing_run_after_an_outage_in_validation(ai
         platform.recover()
     assert list(result(run.xcom(FINISH, "errors"))) == [f"{VALIDATE}[0]"]
     airflow.call(
-        "POST", f"/dags/{dag_id}/clearTaskInstances", {"dag_run_id": "outage", "dry_run": False, "only_failed": True}
+        "POST",
+        f"/dags/{dag_id}/clearTaskInstances",
+        {"dag_run_id": "outage", "dry_run": False, "only_failed": True, "reset_dag_runs": True},
     )
     assert (run.wait(), without_run(run.xcom(FINISH, "summary"))) == ("success", "1 record: 1 created.")
 
