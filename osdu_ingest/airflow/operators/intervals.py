@@ -1,6 +1,6 @@
 """The operator that saves a landing run without reverting a later interval."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from typing import TYPE_CHECKING, Any
 
 from osdu_ingest.airflow import xcom
@@ -47,7 +47,7 @@ class OsduSaveIntervalOperator(OsduSaveOperator):
         raise UsageError("Its folders have no files now.")
 
     def carry_out(self, run: Run) -> None:
-        scope = xcom.pull_plan(run.ti, self.validate_task_id).get("scope", run.ti.dag_id)
+        scope = _scope(run, xcom.pull_plan(run.ti, self.validate_task_id))
         with turn_to_save(run, scope, self.log):
             super().carry_out(run)
 
@@ -67,4 +67,9 @@ def interval_of(run: Run, job: "Job", validate_task_id: str) -> "Interval":
     plan = xcom.pull_plan(run.ti, validate_task_id)
     end = triggered_at(run.context) if run.order.files else data_interval(run)[1]
     ranking = Ranking(plan["period"], end, bool(run.order.files))
-    return Interval.of(plan.get("scope", run.ti.dag_id), ranking, run.config.folders, job.platform.settings.partition)
+    return Interval.of(_scope(run, plan), ranking, run.config.folders, job.platform.settings.partition)
+
+
+def _scope(run: Run, plan: Mapping[str, Any]) -> str:
+    """A plan that an earlier release made names none."""
+    return str(plan.get("scope", run.ti.dag_id))

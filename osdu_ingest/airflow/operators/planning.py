@@ -12,7 +12,7 @@ from osdu_ingest.airflow.operators.landed import (
 )
 from osdu_ingest.airflow.run import Run
 from osdu_ingest.airflow.versions import note_on_run
-from osdu_ingest.common.phrases import counted, printable
+from osdu_ingest.common.phrases import counted, joined, printable
 from osdu_ingest.errors import UsageError
 from osdu_ingest.inputs.division import divide
 from osdu_ingest.landing.data_folders import data_folders
@@ -85,7 +85,7 @@ class OsduPlanLandingOperator(OsduOperator):
     def _name_the_run(self, run: Run) -> str:
         """Airflow names a run after the moment when it is due, and shows its dates in the browser's time zone."""
         folders = run.order.files or [PERIODS[self.period].folder_name(data_interval(run)[0].date())]
-        run.push(folders=[printable(folder) for folder in folders])
-        name = printable(folders[0])[:_LONGEST_NAME] + f" and {len(folders) - 1:,} more" * (len(folders) > 1)
+        run.push(folders=(shown := [printable(folder) for folder in folders]))
+        name = joined([folder[:_LONGEST_NAME] for folder in shown], most=1)
         note_on_run(run.context, "Loads ", name)
         return name
